@@ -1,0 +1,197 @@
+# Both studies at full scale, and every default. A study's own config.yaml is laid over this file:
+# its `data` replaces this one's whole; elsewhere lists replace and mappings merge.
+
+data:
+  in_domain:
+    - name: squad
+      train:
+        url: https://s3.us-east-2.amazonaws.com/mrqa/release/v2/train/SQuAD.jsonl.gz
+        sha256: b094703b9c6f740cc2dfd70b3201b833553fcec0c8a522f22c2c6ff82ce2cc78
+      val:
+        url: https://s3.us-east-2.amazonaws.com/mrqa/release/v2/dev/SQuAD.jsonl.gz
+        sha256: 5afa4b088adf297fc29374ddf2d44d974b8837380e2554e62edf258fee5c32ee
+      max_train: 50000
+    - name: newsqa
+      train:
+        url: https://s3.us-east-2.amazonaws.com/mrqa/release/v2/train/NewsQA.jsonl.gz
+        sha256: f1ccbf2d259ce1094aacde21a53592894248e5778814205dac94f0b086dbe968
+      val:
+        url: https://s3.us-east-2.amazonaws.com/mrqa/release/v2/dev/NewsQA.jsonl.gz
+        sha256: 66bfb10cab2029bbc7d1afaece20c35fac341b1c179d15b70fde22a207f096ae
+      max_train: 50000
+    - name: nat_questions
+      train:
+        url: https://s3.us-east-2.amazonaws.com/mrqa/release/v2/train/NaturalQuestionsShort.jsonl.gz
+        sha256: 6cdac324664b94b60be3203a077bf361d0bfa68a17af9b71def1186a6958a68c
+      val:
+        url: https://s3.us-east-2.amazonaws.com/mrqa/release/v2/dev/NaturalQuestionsShort.jsonl.gz
+        sha256: 2ba8b2181b520f81b49d62c0e4a23819f33d5dec0e8cf4a623edcda0feb73530
+      max_train: 50000
+  out_of_domain:
+    - name: duorc
+      file:
+        url: https://s3.us-east-2.amazonaws.com/mrqa/release/v2/dev/DuoRC.ParaphraseRC.jsonl.gz
+        sha256: aeb8b9a31044be2ba3d62a456d61b2d447ff76dabe6fa77260b6efed0fb4c010
+      split: {train: 127, val: 126}
+    - name: race
+      file:
+        url: https://s3.us-east-2.amazonaws.com/mrqa/release/v2/dev/RACE.jsonl.gz
+        sha256: c620ca043c78504ea02d1cef494207c6c76a5e5dedd7976f5fed5eb9724864b8
+      split: {train: 127, val: 128}
+    - name: relation_extraction
+      file:
+        url: https://s3.us-east-2.amazonaws.com/mrqa/release/v2/dev/RelationExtraction.jsonl.gz
+        sha256: 845668398356208246605fa1f363de63b45848c946d56514edcc8d00d12530ea
+      split: {train: 127, val: 128}
+  squad2:
+    - name: squad2
+      train:
+        url: https://rajpurkar.github.io/SQuAD-explorer/dataset/train-v2.0.json
+        sha256: 68dcfbb971bd3e96d5b46c7177b16c1a4e7d4bdef19fb204502738552dede002
+      file:
+        url: https://rajpurkar.github.io/SQuAD-explorer/dataset/dev-v2.0.json
+        sha256: 80a5225e94905956a6446d296ca1093975c4d3b3260f1d6c8f68bc2ab77182d8
+      split:
+        val: [1973_oil_crisis, Computational_complexity_theory, European_Union_law, Force,
+              French_and_Indian_War, Harvard_University, Huguenot, Immune_system, Imperialism, Islamism,
+              Normans, Packet_switching, Scottish_Parliament, Steam_engine, Warsaw, Yuan_dynasty]
+
+data_seed: 42                  # for `split` and `max_train`, `max_val`, `max_test`
+
+augment:
+  translator: local            # local, google (sends passages to Google), or module:Class
+  model: facebook/m2m100_418M  # an M2M100 or T5 model: a Hub name or a folder
+  language: en                 # of the passages
+  pivots: [es, de, fr, da, zh, ja, id, ar, ro, nl]
+  repeats: 10
+  top_k: 10                    # sample among this many tokens
+  seed: 42
+  candidates: 5                # relabelling: words tried at each end of the answer
+  min_similarity: 0.5          # relabelling: drop a paraphrase whose best label scores less
+
+revisions: {}                  # Hub name: commit, to pin a model
+
+checkpoint_minutes: 10
+gpus_per_job: auto             # auto: 1 where nvidia-smi is found, else 0
+
+# What an experiment has unless it, or one that it extends, says otherwise.
+defaults:
+  architecture: transformer    # or bidaf
+  encoder: distilbert/distilbert-base-uncased
+  head: linear                 # pointer, dynamic_decoder, chunk_ranker, chunk_ranker_softmax
+  fresh_head: false            # drop the encoder's own answer layer
+  vectors: null                # bidaf: GloVe-format word vectors; null learns them
+  windows: {length: 384, overlap: 128, question_length: 64}
+  adversary: null              # {weight: lambda}
+
+  start_from: null             # continue from this experiment's weights
+  experts: []                  # mix these experiments with a learned gate
+  train_experts: top           # top: last block and answer layer; all
+  ensemble: []                 # average these experiments' scores
+  soup: []                     # average these experiments' weights
+
+  # These take names of sets, or of their groups.
+  train_on: [in_domain]
+  train_on_val: []             # their validation questions are trained on too
+  paraphrase: []               # what is trained on is also backtranslated
+  without: []                  # left out of the three above
+  score_on: [out_of_domain]
+  repeat_originals: false      # a control: each paraphrase is replaced by its original
+  balance_domains: false       # draw equally many windows from each set
+  keep_empty_windows: 1.0      # share of windows kept that miss an answerable question's answer
+  train_limits: null           # {context, question, answer}: skip examples with more tokens
+
+  epochs: 3
+  max_steps: null
+  batch_size: 16
+  tokens_per_pass: 4096        # a larger batch is run in parts, and its gradients added up
+  optimizer: adamw             # or adadelta
+  learning_rate: 3.0e-5
+  head_learning_rate: null     # for the head or gate; null: as the rest
+  epsilon: 1.0e-6
+  weight_decay: 0.0
+  schedule: constant           # or linear: decay to zero
+  warmup: 0.0                  # share of the steps
+  clip: null                   # largest gradient norm
+  ema: null                    # decay of an average of the weights, which is what gets evaluated
+  evaluate_every: 2000         # steps; also at each epoch's end
+  cross_validation: null       # {folds, checks}: choose the number of steps on the training questions
+  precision: auto              # bf16 where the hardware has it, else fp32
+  seed: 42                     # or seeds: [1, 2, 3]
+
+  allow_null: null             # null: only if trained here on unanswerable questions
+  decoder:
+    method: best               # course, expected_f1
+    max_answer_tokens: 30
+    threshold: 0.0             # for answering null; or tune
+    temperature: 1.0           # or fit
+
+experiments:
+  # The robustness study. {set} stands for each in-domain set.
+  baseline: {}
+  "expert_{set}": {extends: baseline, train_on: ["{set}"]}
+  moe: {extends: baseline, experts: ["expert_{set}"]}
+  moe_full: {extends: moe, train_experts: all}
+  expected_f1: {extends: baseline, decoder: {method: expected_f1}}
+  expected_f1_calibrated: {extends: expected_f1, decoder: {temperature: fit}}
+  dat: {extends: baseline, adversary: {weight: 0.005}}
+  dat_lambda_0.01: {extends: dat, adversary: {weight: 0.01}}
+  dat_lambda_5: {extends: dat, adversary: {weight: 5}}
+  originals: {extends: baseline, train_on: [in_domain, out_of_domain]}
+  aug: {extends: originals, paraphrase: [out_of_domain]}
+  originals_repeated: {extends: aug, repeat_originals: true}
+  dat_aug: {extends: aug, adversary: {weight: 0.001}}
+  dat_aug_lambda_0.01: {extends: dat_aug, adversary: {weight: 0.01}}
+  dat_aug_without_re: {extends: dat_aug, without: [relation_extraction]}
+  dat_aug_with_val: {extends: dat_aug, train_on_val: [out_of_domain]}
+
+  # The answer-heads study.
+  bert:
+    encoder: google-bert/bert-base-uncased
+    train_on: [squad2]
+    score_on: [squad2]
+    epochs: 2
+    batch_size: 36
+    weight_decay: 0.01
+    schedule: linear
+    warmup: 0.1
+    clip: 1.0
+  bert_tuned_threshold: {extends: bert, decoder: {threshold: tune}}
+  pointer: {extends: bert, head: pointer, head_learning_rate: 1.0e-3}
+  dynamic_decoder: {extends: bert, head: dynamic_decoder, head_learning_rate: 3.0e-4}
+  chunk_ranker: {extends: bert, head: chunk_ranker}
+  chunk_ranker_softmax: {extends: bert, head: chunk_ranker_softmax, head_learning_rate: 1.0e-2}
+  bert_paper: {extends: bert, batch_size: 96}
+  pointer_paper: {extends: pointer, batch_size: 42}
+  chunk_ranker_paper: {extends: chunk_ranker, batch_size: 56, epochs: 1}
+  bidaf:
+    architecture: bidaf
+    vectors:
+      url: https://nlp.stanford.edu/data/glove.840B.300d.zip
+      sha256: c06db255e65095393609f19a4cfca20bf3a71e20cc53e892aafa490347e3849f
+    windows: {length: null, overlap: 0, question_length: 100}
+    train_on: [squad2]
+    score_on: [squad2]
+    train_limits: {context: 400, question: 50, answer: 30}
+    epochs: 30
+    batch_size: 64
+    optimizer: adadelta
+    learning_rate: 0.5
+    clip: 5.0
+    ema: 0.999
+    evaluate_every: 782        # 50,000 examples
+    seed: 224
+    decoder: {max_answer_tokens: 15}
+
+# `snakemake NAME` scores these on every split that the study has.
+targets:
+  robustness: [baseline, "expert_{set}", moe, moe_full, expected_f1, expected_f1_calibrated,
+               dat, dat_lambda_0.01, dat_lambda_5, originals, originals_repeated, aug,
+               dat_aug, dat_aug_lambda_0.01, dat_aug_without_re, dat_aug_with_val]
+  heads: [bidaf, bert, bert_tuned_threshold, pointer, dynamic_decoder, chunk_ranker, chunk_ranker_softmax,
+          bert_paper, pointer_paper, chunk_ranker_paper]
+
+# What results/report.html compares. The first is what the others are measured against.
+report:
+  experiments: [baseline, aug, dat, dat_aug]
+  splits: [val, test]

@@ -1,0 +1,1 @@
+"""Paraphrases by backtranslation."""

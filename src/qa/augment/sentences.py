@@ -1,0 +1,42 @@
+"""Cut a passage into the pieces that are translated one by one."""
+
+import re
+from functools import lru_cache
+
+from sentencex import get_sentence_boundaries
+
+from qa.data.example import Example
+
+Range = tuple[int, int]  # Characters, end excluded.
+# Where a sentence that is too long may be broken, best first.
+_BREAKS = [re.compile(pattern) for pattern in (r"[.!?]\s+|\n\s*", r"[;:]\s+", r",\s+|[，。；]", r"\s+", r".")]
+
+
+def pieces(example: Example, language: str) -> list[Range]:
+    """The passage's sentences without the space between them; those that the answer crosses are one."""
+    sentences = _sentences(example.context, language)
+    if not example.answers:
+        return list(sentences)
+    answer = example.answers[0]
+    crossed = [(start, end) for start, end in sentences if start < answer.end and end > answer.start]
+    return sorted({*sentences} - {*crossed} | {(crossed[0][0], crossed[-1][1])})
+
+
+def halve(text: str) -> tuple[str, str]:
+    """Break at the strongest pause near the middle."""
+    middle = len(text) // 2
+    for pattern in _BREAKS:
+        if cuts := [m.end() for m in pattern.finditer(text) if abs(m.end() - middle) <= middle * 0.6]:
+            cut = min(cuts, key=lambda cut: abs(cut - middle))
+            return text[:cut].strip(), text[cut:].strip()
+    return text[:middle], text[middle:]
+
+
+@lru_cache(maxsize=1024)
+def _sentences(context: str, language: str) -> tuple[Range, ...]:
+    starts = sorted({0, *(found["start_index"] for found in get_sentence_boundaries(language, context))})
+    ranges = []
+    for start, end in zip(starts, [*starts[1:], len(context)], strict=True):
+        if (text := context[start:end]).strip():
+            ranges.append((end - len(text.lstrip()), start + len(text.rstrip())))
+    return tuple(ranges)

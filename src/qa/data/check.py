@@ -1,0 +1,63 @@
+"""Describe what was read from files, and what they share."""
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+from itertools import combinations
+from statistics import median
+from typing import Any
+
+from qa.data.example import Example, fingerprint
+from qa.errors import UserError, quote
+
+# A word is at least one token, so an answer of more words than the decoder's limit is out of reach.
+LONGEST_ANSWER_WORDS = 30
+
+
+def describe(examples: Sequence[Example]) -> dict[str, Any]:
+    passages = {example.context for example in examples}
+    answers = [len(example.references[0].split()) for example in examples if example.references]
+    return {
+        "questions": len(examples),
+        "passages": len(passages),
+        "labelled": any(example.labelled for example in examples),
+        "unanswerable": sum(example.unanswerable for example in examples),
+        "repeated_questions": len(examples) - len({(example.question, example.context) for example in examples}),
+        "answers_too_long": sum(length > LONGEST_ANSWER_WORDS for length in answers),
+        "words": {
+            "passage": _spread([len(passage.split()) for passage in passages]),
+            "question": _spread([len(example.question.split()) for example in examples]),
+            "answer": _spread(answers),
+        },
+    }
+
+
+def overlaps(files: Mapping[str, Sequence[Example]]) -> list[dict[str, Any]]:
+    """For each pair of files that share anything: how many ids, passages, and questions on one passage."""
+    key = cache(fingerprint)
+    keys = {
+        name: {
+            "ids": {example.id for example in examples},
+            "passages": {key(example.context) for example in examples},
+            "questions": {(key(example.question), key(example.context)) for example in examples},
+        }
+        for name, examples in (files.items() if len(files) > 1 else ())
+    }
+    shared = [
+        ((a, b), {kind: len(keys[a][kind] & keys[b][kind]) for kind in keys[a]}) for a, b in combinations(keys, 2)
+    ]
+    return [{"files": list(pair)} | counts for pair, counts in shared if any(counts.values())]
+
+
+def require_distinct_ids(sets: Mapping[str, Sequence[Example]]) -> None:
+    """Predictions are looked up by id, so sets that are scored together must not share one."""
+    owners: dict[str, str] = {}
+    for name, examples in sets.items():
+        for example in examples:
+            if owners.setdefault(example.id, name) != name:
+                raise UserError(
+                    f"the id {quote(example.id)} is in both {owners[example.id]} and {name}. Make the ids distinct."
+                )
+
+
+def _spread(lengths: list[int]) -> dict[str, float] | None:
+    return {"median": median(lengths), "longest": max(lengths)} if lengths else None

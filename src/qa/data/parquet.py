@@ -1,0 +1,56 @@
+"""Examples as the workflow stores them."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from qa.data.example import Example, Span, fingerprint
+from qa.files import PathLike, atomic
+
+ROWS_PER_GROUP = 4096
+SCHEMA = pa.schema(
+    {
+        "id": pa.string(),
+        "question": pa.string(),
+        "context": pa.large_string(),
+        "answers": pa.list_(pa.struct({"text": pa.string(), "start": pa.int32()})),
+        "references": pa.list_(pa.string()),
+        "labelled": pa.bool_(),
+        "title": pa.string(),
+    },
+    metadata={"format": "1"},
+)
+
+
+def write_examples(examples: Sequence[Example], path: PathLike, **extra: Sequence[Any]) -> None:
+    """Write one row per example, with fingerprints of its `passage` and its (question, passage) `pair`."""
+    table = pa.table({name: [getattr(e, name) for e in examples] for name in SCHEMA.names}, schema=SCHEMA)
+    passage = cache(fingerprint)
+    passages = [passage(e.context) for e in examples]
+    pairs = [fingerprint(e.question, str(key)) for e, key in zip(examples, passages, strict=True)]
+    table = table.append_column("passage", pa.array(passages, pa.int64()))
+    table = table.append_column("pair", pa.array(pairs, pa.int64()))
+    for name, values in extra.items():
+        table = table.append_column(name, pa.array(values))
+    with atomic(path) as scratch:
+        pq.write_table(table, scratch, row_group_size=ROWS_PER_GROUP, compression="zstd")
+
+
+def stream_examples(path: PathLike) -> Iterator[list[Example]]:
+    for batch in pq.ParquetFile(path).iter_batches(ROWS_PER_GROUP, columns=SCHEMA.names):
+        columns = batch.to_pydict()
+        columns["answers"] = [tuple(Span(**span) for span in spans) for spans in columns["answers"]]
+        columns["references"] = [tuple(texts) for texts in columns["references"]]
+        yield [Example(*row) for row in zip(*columns.values(), strict=True)]
+
+
+def load_examples(path: PathLike) -> list[Example]:
+    return [example for chunk in stream_examples(path) for example in chunk]
+
+
+def load_column(path: PathLike, name: str) -> list[Any]:
+    values: list[Any] = pq.ParquetFile(path).read(columns=[name]).column(name).to_pylist()
+    return values

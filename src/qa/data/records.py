@@ -1,0 +1,131 @@
+"""What a file says about each question, before any of it is checked."""
+
+import ast
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from qa.errors import UserError
+
+ALIASES = {"passage": "context", "answer_text": "answer", "qid": "id", "start": "answer_start"}
+COLUMNS = ("id", "question", "context", "answer", "answers", "answer_start", "is_impossible", "title")
+
+
+class Record(NamedTuple):
+    place: str
+    id: Any
+    question: Any
+    context: Any
+    answers: list[tuple[Any, Any]]  # (text, offset or None)
+    references: list[Any] | None = None  # Where they differ from the answers' texts.
+    impossible: Any = None
+    blank_is_null: bool = False  # An empty list of answers says "unanswerable"; an empty cell does not.
+    title: Any = None
+
+
+def column_name(header: Any) -> str:
+    name = "_".join(str(header).lower().replace("-", " ").split())
+    return ALIASES.get(name, name)
+
+
+def squad_records(document: Mapping[str, Any]) -> Iterator[Record]:
+    for a, article in enumerate(_items(document, "data", "top level"), 1):
+        for p, paragraph in enumerate(_items(article, "paragraphs", f"article {a}"), 1):
+            for q, entry in enumerate(_items(paragraph, "qas", f"article {a}, paragraph {p}"), 1):
+                place = f"article {a}, paragraph {p}, question {q}"
+                yield Record(
+                    place,
+                    entry.get("id"),
+                    entry.get("question"),
+                    paragraph.get("context"),
+                    _answers(entry.get("answers"), place),
+                    impossible=entry.get("is_impossible"),
+                    blank_is_null=True,
+                    title=article.get("title"),
+                )
+
+
+def mrqa_records(paragraph: Mapping[str, Any], line: str) -> Iterator[Record]:
+    context = paragraph.get("context")
+    for q, entry in enumerate(_items(paragraph, "qas", line), 1):
+        place = f"{line}, question {q}"
+        try:
+            # MRQA spans include their end, and their text sometimes differs from the listed one.
+            spans = [span for found in entry.get("detected_answers", []) for span in found["char_spans"]]
+            answers = [(paragraph["context"][start : end + 1], start) for start, end in spans]
+        except (KeyError, TypeError, ValueError):
+            raise UserError(f"{place}: 'detected_answers' needs 'char_spans' of [start, end].") from None
+        listed = _answers(entry.get("answers"), place)
+        identifier = entry.get("qid", entry.get("id"))
+        references = [text for text, _ in listed] or None
+        yield Record(
+            place,
+            identifier,
+            entry.get("question"),
+            context,
+            answers or listed,
+            references,
+            blank_is_null=True,
+        )
+
+
+def flat_record(cells: Iterable[tuple[Any, Any]], place: str) -> Record:
+    """Read one row of a table, or one flat JSON object."""
+    row: dict[str, Any] = {}
+    for header, value in cells:
+        if (name := column_name(header)) in row and name in COLUMNS:
+            raise UserError(f"{place}: two columns are both '{name}'. Keep one.")
+        row[name] = value
+    answer = row["answer"] if "answer" in row else _unpack(row.get("answers"))
+    listed = isinstance(answer, list | dict)
+    return Record(
+        place,
+        row.get("id"),
+        row.get("question"),
+        row.get("context"),
+        _answers(answer, place) if listed else [(answer, row.get("answer_start"))],
+        impossible=row.get("is_impossible"),
+        blank_is_null=listed,
+        title=row.get("title"),
+    )
+
+
+def _items(parent: Mapping[str, Any], key: str, place: str) -> list[Mapping[str, Any]]:
+    items = parent.get(key)
+    if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
+        raise UserError(f"{place}: '{key}' should be a list of objects.")
+    return items
+
+
+def _answers(value: Any, place: str) -> list[tuple[Any, Any]]:
+    """Accept SQuAD's list of objects, the Hub's object of lists, and plain strings."""
+    if isinstance(value, dict) and isinstance(texts := value.get("text"), list):
+        starts = value.get("answer_start") or [None] * len(texts)
+        if not isinstance(starts, list) or len(starts) != len(texts):
+            raise UserError(f"{place}: 'text' and 'answer_start' should be lists of one length.")
+        return list(zip(texts, starts, strict=True))
+    items = [] if value is None else value if isinstance(value, list) else [value]
+    if any(isinstance(item, dict) and "text" not in item for item in items):
+        raise UserError(f"{place}: an answer has no 'text'.")
+    return [
+        (item["text"], item.get("answer_start", item.get("start"))) if isinstance(item, dict) else (item, None)
+        for item in items
+    ]
+
+
+class _PlainLists(ast.NodeTransformer):
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        return node.args[0] if node.args else node
+
+
+def _unpack(cell: Any) -> Any:
+    """A CSV export holds `answers` as JSON, or as Python prints it, with array(...) around lists."""
+    if not isinstance(cell, str) or not cell.startswith(("{", "[{", "['", '["', "[]")):
+        return cell
+    try:
+        return json.loads(cell)
+    except ValueError:
+        try:
+            return ast.literal_eval(_PlainLists().visit(ast.parse(cell, mode="eval")))
+        except (SyntaxError, ValueError, TypeError):
+            return cell

@@ -1,0 +1,1 @@
+"""From a model's scores to answers. Pure functions on NumPy arrays."""

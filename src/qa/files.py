@@ -1,0 +1,91 @@
+"""Writing files whole or not at all, and naming them by content."""
+
+import hashlib
+import json
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from qa.errors import UserError
+
+PathLike = str | Path
+# Big and never edited in place, so a second name for the same bytes is safe.
+_LINKED = (".safetensors", ".bin")
+
+
+@contextmanager
+def atomic(path: PathLike) -> Iterator[Path]:
+    """Yield a scratch file that becomes `path` only if the block succeeds."""
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".{path.name}.partial")
+    try:
+        yield scratch
+        with scratch.open("rb") as written:
+            os.fsync(written.fileno())
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def write_json(value: Any, path: PathLike) -> None:
+    with atomic(path) as scratch:
+        scratch.write_text(json.dumps(value, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
+
+
+def read_json(path: PathLike) -> Any:
+    return json.loads(Path(path).read_bytes())
+
+
+def read_text(path: PathLike) -> str:
+    try:
+        return decode(Path(path).read_bytes(), path)
+    except OSError as error:
+        raise UserError(f"{path}: {error.strerror}.") from None
+
+
+def decode(content: bytes, path: PathLike, first_line: int = 1) -> str:
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = first_line + content.count(b"\n", 0, error.start)
+        raise UserError(
+            f"{path}, line {line}: the file is not UTF-8 text. Save it as UTF-8 (in Excel: 'CSV UTF-8')."
+        ) from None
+
+
+def digest(value: Any) -> str:
+    """A short name for any JSON value, whatever the order of its keys."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:24]
+
+
+def digest_path(path: PathLike) -> str:
+    """The sha256 of a file, or a digest of the visible files directly in a folder."""
+    path = Path(path)
+    if path.is_dir():
+        return digest({file.name: digest_path(file) for file in _visible(path) if file.is_file()})
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def link(source: PathLike, target: PathLike) -> None:
+    """Give a file a second name, or copy it where the file system cannot."""
+    try:
+        os.link(Path(source).resolve(), target)
+    except OSError:
+        shutil.copyfile(source, target)
+
+
+def fill_folder(source: PathLike, target: PathLike) -> None:
+    """Put a folder's files into another, without using the space for weights twice."""
+    Path(target).mkdir(parents=True, exist_ok=True)
+    for item in _visible(Path(source)):
+        place = fill_folder if item.is_dir() else link if item.suffix in _LINKED else shutil.copyfile
+        place(item, Path(target, item.name))
+
+
+def _visible(folder: Path) -> list[Path]:
+    return sorted(item for item in folder.iterdir() if not item.name.startswith("."))

@@ -1,0 +1,1 @@
+"""Answer heads, one a file; `qa.config.registry.HEADS` names them."""

@@ -1,0 +1,10 @@
+"""Where the workflow's own files are: inside an installed wheel, or in the checkout."""
+
+from pathlib import Path
+
+PACKAGE = Path(__file__).resolve().parent
+ROOT = PACKAGE / "bundle" if (PACKAGE / "bundle").is_dir() else PACKAGE.parent.parent
+SNAKEFILE = ROOT / "Snakefile"
+DEFAULT_CONFIG = ROOT / "config.yaml"
+SCRIPTS = ROOT / "workflow" / "scripts"
+SAMPLE = ROOT / "examples" / "sample"

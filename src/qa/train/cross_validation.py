@@ -1,0 +1,59 @@
+"""Choose how long to train from the training questions themselves, a fold of passages at a time."""
+
+import logging
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from qa.data.parquet import load_column
+from qa.errors import UserError
+from qa.files import digest, read_json, write_json
+from qa.hardware import pick_device
+from qa.train.batches import Batches, TrainingSet
+from qa.train.checkpoint import Checkpoint
+from qa.train.job import Job
+from qa.train.loop import Loop
+from qa.train.monitor import Monitor
+from qa.train.start import build_objective
+from qa.train.validation import Validation
+
+log = logging.getLogger(__name__)
+
+
+def cross_validate(job: Job, data: TrainingSet, allow_null: bool, work: Path) -> dict[str, Any]:
+    """Returns held-out `f1` at each of `shares` of the run, from 0 to 1, and the `chosen` share."""
+    assert job.settings.cross_validation
+    folds, checks = job.settings.cross_validation.folds, job.settings.cross_validation.checks
+    passages = [load_column(part.examples, "passage") for part in job.held_out]
+    # Dealt out set by set, so that every fold has some of each.
+    order = dict.fromkeys(p for own in passages for p in sorted(own, key=lambda p: digest([job.seed, p])))
+    if len(order) < folds:
+        raise UserError(f"cross_validation: {folds} folds need as many passages, and there are {len(order)}.")
+    loaded = [part.load() for part in job.held_out]
+    shares = [check / checks for check in range(checks + 1)]
+    totals = np.zeros(len(shares))
+    for fold in range(folds):
+        held = set(list(order)[fold::folds])
+        if not (saved := work / f"fold_{fold}.json").exists():
+            log.info("Fold %d of %d.", fold + 1, folds)
+            sets = [
+                (examples, [window for window in windows if own[window.example] in held])
+                for (examples, windows), own in zip(loaded, passages, strict=True)
+            ]
+            batches = Batches(data.where(~np.isin(data.passages, list(held))), job.settings, job.seed)
+            steps = [round(share * batches.total) for share in shares]
+            checkpoint = Checkpoint(work / f"fold_{fold}.safetensors", job.checkpoint_minutes)
+            loop = Loop(build_objective(job).to(pick_device()), batches, checkpoint, Monitor())
+            record = loop.run(batches.total, Validation(sets, allow_null), steps)
+            scores = {own["step"]: own["val_f1"] for own in record.evaluations}
+            write_json([scores[step] for step in steps], saved)
+            checkpoint.path.unlink(missing_ok=True)
+            del loop
+        totals += np.array(read_json(saved)) * sum(p in held for own in passages for p in own)
+    f1 = totals / sum(map(len, passages))
+    log.info(
+        "Held-out F1 by share of the run: %s",
+        {round(s, 2): round(float(f), 2) for s, f in zip(shares, f1, strict=True)},
+    )
+    return {"shares": shares, "f1": f1.tolist(), "chosen": shares[int(f1.argmax())]}

@@ -1,0 +1,156 @@
+"""The training loop."""
+
+import math
+from collections.abc import Collection, Sequence
+from dataclasses import asdict, dataclass, field
+
+import torch
+from torch import Tensor
+
+from qa.errors import UserError
+from qa.files import digest
+from qa.hardware import pick_dtype
+from qa.models.batch import Batch, passes
+from qa.train.batches import Batches
+from qa.train.checkpoint import Checkpoint, Stopped
+from qa.train.monitor import Monitor
+from qa.train.objective import Objective
+from qa.train.optimizer import Optimizer
+from qa.train.validation import Validation
+from qa.windows.window import Window
+
+CURVE_POINTS = 100
+MOST_STEPS_UNCHECKED = 50
+
+
+@dataclass
+class Record:
+    """How far a run has come."""
+
+    step: int = 0
+    best_step: int | None = None
+    curve: list[dict[str, float]] = field(default_factory=list)
+    evaluations: list[dict[str, float]] = field(default_factory=list)
+
+
+class Loop:
+    def __init__(self, objective: Objective, batches: Batches, checkpoint: Checkpoint, monitor: Monitor) -> None:
+        self.objective, self.batches, self.checkpoint, self.monitor = objective, batches, checkpoint, monitor
+        self.settings = batches.settings
+        self.device = next(objective.parameters()).device
+        self.dtype = pick_dtype(self.settings.precision, self.device)
+        half = set(objective.model.heavy_parameters()) if self.dtype == torch.bfloat16 else set()
+        head = set(objective.model.head_parameters())
+        self.optimizers = {name: Optimizer(own, self.settings, half, head) for name, own in objective.groups().items()}
+        # Frozen weights get their exact values back at the end.
+        self.frozen = {parameter: parameter.data for parameter in half if not parameter.requires_grad}
+        for parameter in self.frozen:
+            parameter.data = parameter.data.to(self.dtype)
+        self.record = Record()
+        self.best: list[Tensor] = []
+        self.watched: dict[str, Tensor] = {}  # Sums since the last point of the curve, kept on the device.
+
+    def run(self, stop: int, validation: Validation | None, evaluate_at: Collection[int]) -> Record:
+        """Train up to step `stop`, and leave the model with its best weights, in float32."""
+        self._resume()
+        record = self.record
+        every = min(MOST_STEPS_UNCHECKED, -(-stop // CURVE_POINTS))
+        stream = self.batches.starting_at(record.step)
+        self.monitor.begin(record.step, stop, self.device, self.dtype)
+        try:
+            with self.checkpoint.catching_signals():
+                while True:
+                    evaluated = any(own["step"] == record.step for own in record.evaluations[-1:])
+                    if validation and record.step in evaluate_at and not evaluated:
+                        self._evaluate(validation, last=record.step == stop)
+                    if record.step == stop:
+                        break
+                    self.checkpoint.poll()
+                    self._step(*next(stream))
+                    if record.step % every == 0 or record.step == stop or record.step in evaluate_at:
+                        self._add_point()
+                    if self.checkpoint.due:
+                        self._save()
+        except Stopped:
+            self._save()
+            raise
+        finally:
+            self.monitor.end()
+        self._finish()
+        return record
+
+    def _step(self, windows: list[Window], domains: Sequence[int]) -> None:
+        # Seeded by the step, so a checkpoint needs no random state.
+        torch.manual_seed(int(digest([self.batches.seed, self.record.step])[:15], 16))
+        self.objective.train()
+        tokens = sum(len(window.input_ids) for window in windows)
+        # Passes of even size; the slack keeps a last few windows from needing one of their own.
+        count = -(-tokens // self.settings.tokens_per_pass)
+        done = 0
+        for part in passes(windows, tokens // count + max(len(window.input_ids) for window in windows)):
+            losses, figures = self.objective(Batch.pack(part, self.device, domains[done : done + len(part)]))
+            share, done = len(part) / len(windows), done + len(part)
+            for name, loss in losses.items():
+                self.optimizers[name].accumulate(share * loss)
+            for name, value in figures.items():
+                self.watched[name] = self.watched.get(name, 0.0) + share * value.detach()
+        for optimizer in self.optimizers.values():
+            optimizer.step(self.record.step, self.batches.total)
+        self.record.step += 1
+        self.monitor.stepped(self.record.step)
+
+    def _sums(self) -> dict[str, float]:
+        """The one place where the host waits for the device."""
+        sums = {name: float(self.watched[name]) for name in sorted(self.watched)}
+        if not all(map(math.isfinite, sums.values())):
+            raise self._diverged()
+        return sums
+
+    def _diverged(self) -> UserError:
+        return UserError(
+            f"the loss turned NaN or infinite by step {self.record.step}. "
+            "Lower learning_rate or the adversary's weight, or set clip."
+        )
+
+    def _add_point(self) -> None:
+        steps = self.record.step - (self.record.curve[-1]["step"] if self.record.curve else 0)
+        figures = {name: total / steps for name, total in self._sums().items()}
+        self.watched = {}
+        self.record.curve.append({"step": self.record.step} | figures)
+        self.monitor.record(self.record.step, figures)
+
+    def _evaluate(self, validation: Validation, last: bool) -> None:
+        optimizer, record = self.optimizers["model"], self.record
+        optimizer.show(optimizer.product)
+        figures, samples = validation(self.objective.model.eval(), self.checkpoint.poll)
+        optimizer.show(optimizer.masters)
+        if all(figures["val_f1"] > earlier["val_f1"] for earlier in record.evaluations):
+            record.best_step = record.step
+            self.best = [] if last else [weight.to("cpu", copy=True) for weight in optimizer.product]
+        record.evaluations.append({"step": record.step} | figures)
+        self.monitor.record(record.step, figures)
+        self.monitor.samples(record.step, samples)
+
+    def _save(self) -> None:
+        self._sums()
+        state = {name: optimizer.state() for name, optimizer in self.optimizers.items()}
+        best = {str(index): weight for index, weight in enumerate(self.best)}
+        self.checkpoint.save(state | {"best": best, "watched": self.watched}, asdict(self.record))
+
+    def _resume(self) -> None:
+        if saved := self.checkpoint.load():
+            state, record = saved
+            self.record = Record(**record)
+            for name, optimizer in self.optimizers.items():
+                optimizer.restore(state[name])
+            self.best = [state["best"][str(index)].clone() for index in range(len(state.get("best", ())))]
+            self.watched = {name: value.to(self.device, copy=True) for name, value in state.get("watched", {}).items()}
+
+    def _finish(self) -> None:
+        optimizer = self.optimizers["model"]
+        weights = self.best or optimizer.product
+        # The last update comes after the last loss.
+        if not all(weight.sum().isfinite() for weight in weights):
+            raise self._diverged()
+        for parameter, weight in [*zip(optimizer.parameters, weights, strict=True), *self.frozen.items()]:
+            parameter.data = weight.to(self.device)

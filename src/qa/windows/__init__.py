@@ -1,0 +1,1 @@
+"""Tokenization: from examples to labelled windows that a model can read."""

@@ -1,0 +1,1 @@
+"""What the Snakemake rules and scripts call. Nothing here imports Snakemake."""

@@ -1,0 +1,77 @@
+"""Load and check the study, and connect the rules to its plan."""
+
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+from snakemake.jobs import Job
+from snakemake.utils import min_version
+
+from qa.config.load import load_study
+from qa.errors import UserError
+from qa.workflow import layout
+from qa.workflow.job import gpus_per_job
+from qa.workflow.plan import Plan
+
+min_version("9.27")
+
+
+async def no_outputs(job):
+    for output in ():
+        yield output
+
+
+# Recipes hold a digest of each script. Snakemake also checks a script's time, with no setting to stop it,
+# so a comment or a reinstall would rerun the stage.
+Job.outputs_older_than_script_or_notebook = no_outputs
+
+
+@contextmanager
+def plain_errors():
+    try:
+        yield
+    except UserError as error:
+        sys.exit(f"Error: {error}")
+
+
+with plain_errors():
+    study = load_study(Path("config.yaml"), config)
+plan = Plan(study)
+# Scripts read this from the config, since a param would rerun them when it changes.
+config["checkpoint_minutes"] = study.checkpoint_minutes
+GPUS = gpus_per_job(study.gpus_per_job)
+MODEL_THREADS = 2 if GPUS else 8
+
+
+@plain_errors()
+def planned(rule, wildcards):
+    return plan.job(rule, **dict(wildcards.items()))
+
+
+def inputs(rule):
+    return unpack(lambda wildcards: planned(rule, wildcards)[0])
+
+
+def recipe(rule):
+    return lambda wildcards: planned(rule, wildcards)[1]
+
+
+def results_of(*selection):
+    return lambda wildcards: plain_errors()(plan.results)(*selection)
+
+
+def growing(first):
+    """A resource that doubles each time the job is retried."""
+    return lambda wildcards, attempt: first * 2 ** (attempt - 1)
+
+
+wildcard_constraints:
+    split="train|val|test",
+    trip="(val/)?[^/]+",
+    set="[^/]+",
+    part="[^/]+",
+    run="[^/]+",
+    experiment="[^/@]+",
+    encoder="[^/]+",
+    tokenizer="[^/]+",
+    vocabulary="[^/]+",

@@ -1,0 +1,19 @@
+from typing import Any
+
+from tokenizers import Tokenizer
+
+from qa.config.schema import WindowSettings
+from qa.data.parquet import stream_examples
+from qa.windows.cut import Cutter
+from qa.windows.parquet import write_windows
+from qa.workflow.job import job, log
+
+snakemake: Any
+
+with job(snakemake) as recipe:
+    tokenizer = Tokenizer.from_file(f"{snakemake.input.tokenizer}/tokenizer.json")
+    cutter = Cutter(tokenizer, WindowSettings(**recipe["windows"]))
+    chunks = stream_examples(snakemake.input.examples)
+    windows = (window for chunk in chunks for window in cutter.cut(chunk, cutter.counts["questions"]))
+    write_windows(windows, snakemake.output[0])
+    log.info(", ".join(f"{count} {what}" for what, count in (+cutter.counts).items()))

@@ -1,0 +1,32 @@
+from pathlib import Path
+from typing import Any
+
+from qa.card import read_card
+from qa.data.parquet import load_examples
+from qa.files import read_json, write_json
+from qa.workflow.job import job, log
+from qa.workflow.result import FORMAT, mean_over_seeds, score_run, seen_in_training
+
+snakemake: Any
+
+with job(snakemake) as recipe:
+    inputs, settings = snakemake.input, recipe["experiment"]
+    sets = dict(zip(recipe["sets"], map(load_examples, inputs.examples), strict=True))
+    runs = [score_run(sets, path) for path in inputs.answers]
+    card = read_card(inputs.models[0])
+    result = {"format": FORMAT, **dict(snakemake.wildcards.items()), **mean_over_seeds(runs)}
+    result |= {
+        "seeds": {
+            seed: {key: run[key] for key in ("f1", "exact_match")}
+            for seed, run in zip(settings["seeds"], runs, strict=True)
+        },
+        "optimistic": recipe["optimistic"],
+        "seen_in_training": seen_in_training(inputs.examples, inputs.trained_on),
+        "settings": settings,
+        "data": {str(Path(*Path(path).parts[1:]).with_suffix("")): read_json(path) for path in inputs.counts},
+    }
+    write_json(result | {key: card[key] for key in ("decoder", "encoder", "versions")}, snakemake.output[0])
+    if result["f1"] is None:
+        log.info("%(questions)d questions have predictions, and no answers to score them against.", result)
+    else:
+        log.info("F1 %(f1).2f, exact match %(exact_match).2f, on %(questions)d questions.", result)
