@@ -43,10 +43,10 @@ def fetch(name: str, revision: str | None = None) -> Pretrained:
 
 def quiet_transformers() -> None:
     """Its load reports call a fresh answer head a problem; this project checks the weights itself."""
-    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
-    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     from transformers.utils import logging
 
+    if "TRANSFORMERS_VERBOSITY" not in os.environ:
+        logging.set_verbosity_error()
     logging.disable_progress_bar()
 
 
