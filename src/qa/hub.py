@@ -33,12 +33,17 @@ def fetch(name: str, revision: str | None = None) -> Pretrained:
         raise UserError(f"{name}: there is no such folder.")
     else:
         folder = _snapshot(name, revision, offline=False)
-    if not any(folder.glob("*.safetensors")) and (is_folder or name not in PICKLED):
+    if is_folder or name not in PICKLED:
+        require_safetensors(folder, name)
+    return Pretrained(name, digest_path(folder) if is_folder else folder.name)
+
+
+def require_safetensors(folder: Path, name: str) -> None:
+    if not any(folder.glob("*.safetensors")):
         raise UserError(
             f"{name} has no weights in safetensors. Pickled weights (.bin, .pt) can run code when loaded, so "
             "they are refused; if you trust them, load the model yourself and call save_pretrained()."
         )
-    return Pretrained(name, digest_path(folder) if is_folder else folder.name)
 
 
 def quiet_transformers() -> None:

@@ -1,7 +1,7 @@
 """Tokenize each passage once, and cut it into overlapping windows for each of its questions."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain
 
 import numpy as np
@@ -35,7 +35,7 @@ class Cutter:
         self.middle = ids[question[-1] + 1 : context[0]]
         self.segment: int = probe.type_ids[context[0]]
 
-    def cut(self, examples: Sequence[Example], first_row: int = 0) -> list[Window]:
+    def cut(self, examples: Sequence[Example], first_row: int = 0) -> Iterator[Window]:
         """Every example gets at least one window, in order."""
         contexts = list(dict.fromkeys(example.context for example in examples))
         encoded = self.tokenizer.encode_batch(list(map(_valid, contexts)), add_special_tokens=False)
@@ -45,11 +45,11 @@ class Cutter:
         }
         texts = [_valid(example.question.strip()) for example in examples]
         questions = self.tokenizer.encode_batch_fast(texts, add_special_tokens=False)
-        windows = []
         for row, (example, question) in enumerate(zip(examples, questions, strict=True), first_row):
-            windows += self._windows(row, example, question.ids, *passages[example.context])
-        self.counts.update(questions=len(examples), windows=len(windows))
-        return windows
+            windows = self._windows(row, example, question.ids, *passages[example.context])
+            self.counts["questions"] += 1
+            self.counts["windows"] += len(windows)
+            yield from windows
 
     def _windows(self, row: int, example: Example, question: list[int], ids: Ints, offsets: Ints) -> list[Window]:
         self.counts["questions cut short"] += len(question) > self.settings.question_length
