@@ -68,6 +68,7 @@ augment:
   seed: 42
   candidates: 5                # relabelling: words tried at each end of the answer
   min_similarity: 0.5          # relabelling: drop a paraphrase whose best label scores less
+  google: {url: "https://translate.google.com", pause: 1.0}  # seconds between requests
 
 revisions: {}                  # Hub name: commit, to pin a model
 
@@ -144,6 +145,18 @@ experiments:
   dat_aug_lambda_0.01: {extends: dat_aug, adversary: {weight: 0.01}}
   dat_aug_without_re: {extends: dat_aug, without: [relation_extraction]}
   dat_aug_with_val: {extends: dat_aug, train_on_val: [out_of_domain]}
+
+  # Beyond the study.
+  few_shot:
+    extends: baseline
+    start_from: baseline
+    train_on: [out_of_domain]
+    epochs: 3
+    cross_validation: {folds: 4, checks: 6}
+  few_shot_aug: {extends: few_shot, paraphrase: [out_of_domain], epochs: 1}
+  balanced: {extends: originals, balance_domains: true}
+  ensemble: {extends: baseline, ensemble: [baseline, aug, dat, dat_aug]}
+  soup: {extends: baseline, soup: [baseline, aug, dat, dat_aug]}
 
   # The answer-heads study.
   bert:

@@ -1,4 +1,4 @@
-# For `snakemake --sdm conda`. Snakemake lends each job the `qa` package that it was started with.
+# The main environment, for `snakemake --sdm conda`. qa.post-deploy.sh fills it from requirements.txt.
 channels:
   - conda-forge
   - nodefaults

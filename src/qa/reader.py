@@ -9,7 +9,7 @@ import torch
 from tokenizers import Tokenizer
 
 from qa.card import CARD, read_card
-from qa.config.load import default_experiment, validate
+from qa.config.load import default_study, validate
 from qa.config.schema import DecoderSettings, WindowSettings
 from qa.data.example import Example
 from qa.data.read import check_texts
@@ -69,7 +69,7 @@ class Reader:
         if precision not in ("auto", "bf16", "fp32"):
             raise UserError(f"precision: '{precision}' is not known. Choose from: auto, bf16, fp32.")
         folder = Path(model) if Path(model).is_dir() else fetch(str(model), revision).folder()
-        defaults = default_experiment()
+        defaults = default_study().defaults
         decoding = defaults.decoder.model_dump() | {"allow_null": False}
         if (folder / CARD).exists():
             card = read_card(folder)

@@ -11,13 +11,14 @@ rule translate:
         "results/logs/translate/{set}/{trip}.log",
     benchmark:
         "results/timings/translate/{set}/{trip}.tsv"
+    localrule: REMOTE_TRANSLATOR
     conda:
         "../../envs/qa.yaml"
     threads: 1
     resources:
         mem_mb=growing(4000),
         runtime=growing(240),
-        gpu=GPUS,
+        gpu=0 if REMOTE_TRANSLATOR else GPUS,
     params:
         recipe=recipe("translate"),
     script:

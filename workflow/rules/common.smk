@@ -1,5 +1,6 @@
 """Load and check the study, and connect the rules to its plan."""
 
+import os
 import sys
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,6 +10,7 @@ from snakemake.utils import min_version
 
 from qa.config.load import load_study
 from qa.errors import UserError
+from qa.paths import PACKAGE, ROOT
 from qa.workflow import layout
 from qa.workflow.job import gpus_per_job
 from qa.workflow.plan import Plan
@@ -39,6 +41,9 @@ with plain_errors():
 plan = Plan(study)
 # Scripts read this from the config, since a param would rerun them when it changes.
 config["checkpoint_minutes"] = study.checkpoint_minutes
+# For envs/qa.post-deploy.sh.
+os.environ.update(QA_ROOT=str(ROOT), QA_PACKAGE=str(PACKAGE))
+REMOTE_TRANSLATOR = study.augment.translator == "google"
 GPUS = gpus_per_job(study.gpus_per_job)
 MODEL_THREADS = 2 if GPUS else 8
 
@@ -56,8 +61,8 @@ def recipe(rule):
     return lambda wildcards: planned(rule, wildcards)[1]
 
 
-def results_of(*selection):
-    return lambda wildcards: plain_errors()(plan.results)(*selection)
+def results_of(experiments):
+    return lambda wildcards: plain_errors()(plan.results)(experiments)
 
 
 def growing(first):

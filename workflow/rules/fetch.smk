@@ -66,3 +66,23 @@ rule fetch_translator:
         recipe=recipe("fetch_translator"),
     script:
         "../scripts/fetch_translator.py"
+
+
+rule install_google:
+    """Build the Google translator's own environment with pip."""
+    input:
+        inputs("install_google"),
+    output:
+        directory(layout.GOOGLE),
+    log:
+        "results/logs/install_google.log",
+    localrule: True
+    conda:
+        "../../envs/qa.yaml"
+    resources:
+        mem_mb=1000,
+        runtime=20,
+    params:
+        recipe=recipe("install_google"),
+    script:
+        "../scripts/install_google.py"

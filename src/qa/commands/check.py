@@ -16,12 +16,18 @@ def run(arguments: Namespace) -> None:
     ok = not any(reading.problems for reading in readings.values())
     if arguments.json:
         totals = {key: sum(own[key] for own in files.values()) for key in ("questions", "unanswerable")}
-        print_json({"ok": ok, **totals, "files": [{"file": path} | own for path, own in files.items()], "shared": shared})
+        print_json(
+            {"ok": ok, **totals, "files": [{"file": path} | own for path, own in files.items()], "shared": shared}
+        )
     else:
         for path, findings in files.items():
             print("\n  ".join([f"{path}", *_lines(findings)]))
         for pair in shared:
-            print("{files[0]} and {files[1]} share {questions} questions, {passages} passages and {ids} ids.".format(**pair))
+            print(
+                "{files[0]} and {files[1]} share {questions} questions, {passages} passages and {ids} ids.".format(
+                    **pair
+                )
+            )
     for reading in readings.values():
         reading.require(Use.TRAIN)
 

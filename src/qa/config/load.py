@@ -42,8 +42,8 @@ def load_study(path: Path, overrides: Raw | None = None) -> Study:
 
 
 @cache
-def default_experiment() -> Experiment:
-    return Experiment.model_validate(_root()["defaults"])
+def default_study() -> Study:
+    return load_study(DEFAULT_CONFIG)
 
 
 def validate(model: type[M], values: Any, place: str) -> M:

@@ -135,15 +135,22 @@ def _translator(name: str) -> str:
     return name if ":" in name else name.lower()
 
 
+class Google(Settings):
+    url: Annotated[str, Field(pattern=r"^https?://")]
+    pause: Positive
+
+
 class Translation(Settings):
     translator: Annotated[str, AfterValidator(_translator)]
     language: Name
     repeats: Count
     top_k: Count
     seed: Seed
+    google: Google | None = None
 
 
 class Augment(Translation):
+    google: Google
     model: str
     pivots: Names
     candidates: Count

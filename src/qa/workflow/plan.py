@@ -5,7 +5,7 @@ digest of its code. It is the rule's only param, so Snakemake reruns the job exa
 """
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -15,9 +15,10 @@ from qa.config import registry
 from qa.config.schema import SPLITS, Download, Source, Study, Translation
 from qa.errors import UserError, suggest
 from qa.files import digest_path
-from qa.paths import ROOT
+from qa.paths import PACKAGE, ROOT
 from qa.workflow import layout
 from qa.workflow.code import code_digest
+from qa.workflow.graph import stages
 from qa.workflow.layout import Part
 from qa.workflow.runs import Run, encoder_name
 
@@ -173,14 +174,41 @@ class Plan:
         }
         return Job(inputs, settings)
 
-    def results(self, experiments: Iterable[str], splits: Iterable[str] = ("val", "test")) -> list[str]:
-        """The result of each experiment, on those of the splits that its sets have."""
-        paths = []
-        for name in experiments:
-            run = self._run(name)
-            available = [split for split in splits if run.scored(split)] or list(splits)
-            paths += [layout.RESULT.format(split=split, experiment=name) for split in available]
-        return paths
+    def report(self) -> Job:
+        scored = self._available(self.study.report.experiments, self.study.report.splits)
+        entries = [
+            {
+                "experiment": name,
+                "split": split,
+                "runs": [run.name for run in Run.all(self.study, name)],
+                "sets": [part.set for part in self._run(name).require_scored(split)],
+            }
+            for name, split in scored
+        ]
+        lineage = [run for name, _ in scored for run in self._run(name).owner.lineage]
+        results = [layout.RESULT.format(split=split, experiment=name) for name, split in scored]
+        # A result can stay the same while the answers behind it change.
+        behind = [self.job("score", split=split, experiment=name)[0] for name, split in scored]
+        inputs: Inputs = {key: sorted({path for own in behind for path in own[key]}) for key in behind[0]}
+        settings = {
+            "entries": entries,
+            "trained": list(dict.fromkeys(run.name for run in lineage)),
+            "paraphrased": sorted({part for run in lineage for part in run.train if part.pivot}),
+            "stages": stages(results, self.job),
+            "templates": self._digest(PACKAGE / "report" / "templates"),
+        }
+        return Job(inputs | {"results": results}, settings)
+
+    def results(self, experiments: Iterable[str]) -> list[str]:
+        return [layout.RESULT.format(split=split, experiment=name) for name, split in self._available(experiments)]
+
+    def _available(self, experiments: Iterable[str], splits: Sequence[str] = ("val", "test")) -> list[tuple[str, str]]:
+        """Each experiment with the splits that its sets have; with all, and so an error, if they have none."""
+        return [
+            (name, split)
+            for name in experiments
+            for split in [split for split in splits if self._run(name).scored(split)] or splits
+        ]
 
     def _scored(self, run: Run, split: str) -> Inputs:
         parts = run.require_scored(split)

@@ -1,0 +1,43 @@
+PYTHON ?= python3
+CORES ?= 2
+BIN := .venv/bin
+READY := .venv/.ready
+
+.PHONY: demo test test-models test-slurm benchmark lock
+
+demo: $(READY)
+	$(BIN)/snakemake -d examples/sample results/test/dat_aug.json results/report.html --cores $(CORES) --quiet rules host
+	@$(BIN)/python -m qa.workflow.summary examples/sample/results/test/baseline.json examples/sample/results/test/dat_aug.json
+	@echo "The report: examples/sample/results/report.html"
+
+test: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/snakefmt --check Snakefile workflow/rules
+	$(BIN)/mypy
+	$(BIN)/pytest --numprocesses $(CORES) --dist loadfile
+
+# Real encoders and tokenizers: downloads about 4 GB.
+test-models: $(READY)
+	$(BIN)/pytest -m slow tests/slow/test_real_models.py
+
+# Needs root, and Debian's slurm-wlm and munge.
+test-slurm: $(READY)
+	tests/slow/with-slurm.sh $(BIN)/pytest -m slow tests/slow/test_slurm.py
+
+benchmark: $(READY)
+	$(BIN)/pip install --quiet --requirement benchmarks/requirements.txt --constraint envs/requirements.txt
+	$(BIN)/python benchmarks/run.py $(DATA) --cores $(CORES) $(OPTIONS)
+
+# Rewrite the locked versions from a new environment.
+lock:
+	$(PYTHON) -m venv --clear .lock
+	.lock/bin/pip install --quiet "$$(grep '^torch==' envs/requirements.txt)" ".[dev]"
+	.lock/bin/pip freeze --exclude robust-qa | sed 's/+cpu$$//' | grep -viE '^(nvidia|triton|cuda)' > envs/requirements.txt
+	rm -r .lock
+
+$(READY): pyproject.toml envs/requirements.txt
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --requirement envs/requirements.txt
+	$(BIN)/pip install --quiet --no-deps --editable .
+	touch $@

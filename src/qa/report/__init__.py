@@ -1,0 +1,1 @@
+"""The report: which method won, and how sure one can be."""

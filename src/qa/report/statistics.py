@@ -1,0 +1,75 @@
+"""Intervals that count both kinds of luck: which passages were drawn, and which seeds."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import stdtrit
+
+RESAMPLES = 2000
+Scores = NDArray[np.float64]  # (seeds, questions)
+Variance = tuple[float, int]  # With its degrees of freedom.
+
+
+class Estimate(NamedTuple):
+    value: float
+    low: float
+    high: float
+
+    @property
+    def verdict(self) -> str:
+        """For a difference."""
+        return "better" if self.low > 0 else "worse" if self.high < 0 else "too close to call"
+
+
+class Bootstrap:
+    """Resamples whole passages, since questions about one passage succeed or fail together."""
+
+    def __init__(self, passages: Sequence[int]) -> None:
+        _, self.passage, self.sizes = np.unique(passages, return_inverse=True, return_counts=True)
+        self.count = len(self.sizes)
+        # The same draws serve every model, which is what makes a comparison paired.
+        draws = np.random.default_rng(0).multinomial(self.count, np.full(self.count, 1 / self.count), RESAMPLES)
+        self.weights = (draws / (draws @ self.sizes)[:, None]).astype(np.float32)
+
+    def mean(self, scores: Scores, comparisons: int = 1) -> Estimate:
+        """A 95% interval, or one of `comparisons` that all hold together 95% of the time (Bonferroni)."""
+        seeds, freedom = self._between_seeds(scores)
+        return self._interval(scores.mean(axis=0), [(seeds / len(scores), freedom)], comparisons)
+
+    def difference(self, first: Scores, second: Scores, comparisons: int, same_seeds: bool) -> Estimate:
+        """`first - second`. A side with one seed is taken to vary by seed as much as the other."""
+        if same_seeds:
+            return self.mean(first - second, comparisons)
+        one, other = self._between_seeds(first), self._between_seeds(second)
+        if one[1] and other[1]:
+            parts = [(one[0] / len(first), one[1]), (other[0] / len(second), other[1])]
+        else:
+            known, freedom = one if one[1] else other
+            parts = [(known * (1 / len(first) + 1 / len(second)), freedom)]
+        return self._interval(first.mean(axis=0) - second.mean(axis=0), parts, comparisons)
+
+    def _between_passages(self, values: NDArray[np.float64]) -> float:
+        sums = np.bincount(self.passage, values - values.mean()).astype(np.float32)
+        return float((self.weights @ sums).var()) * self.count / max(self.count - 1, 1)
+
+    def _between_seeds(self, scores: Scores) -> Variance:
+        """The variance of one seed's score, less the part that resampling passages counts already."""
+        if (seeds := len(scores)) == 1:
+            return 0.0, 0
+        shared = sum(self._between_passages(row) for row in scores - scores.mean(axis=0)) / (seeds - 1)
+        return max(float(scores.mean(axis=1).var(ddof=1)) - shared, 0.0), seeds - 1
+
+    def _interval(self, values: NDArray[np.float64], seeds: list[Variance], comparisons: int) -> Estimate:
+        mean = float(values.mean())
+        if self.count < 2:
+            return Estimate(mean, -np.inf, np.inf)
+        parts = [part for part in [(self._between_passages(values), self.count - 1), *seeds] if part[0] > 1e-12]
+        if not parts:
+            return Estimate(mean, mean, mean)
+        # Student's t with Satterthwaite's degrees of freedom: percentiles are too narrow for few passages or seeds.
+        total = sum(variance for variance, _ in parts)
+        freedom = total**2 / sum(variance**2 / own for variance, own in parts)
+        reach = float(stdtrit(freedom, 1 - 0.025 / comparisons)) * total**0.5
+        return Estimate(mean, mean - reach, mean + reach)

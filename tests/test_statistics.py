@@ -1,0 +1,45 @@
+import numpy as np
+import pytest
+
+from qa.report.statistics import Bootstrap
+
+TRIALS = 600
+
+
+def simulate(random, passages, seeds, seed_noise):
+    """Scores with a true mean of 50, which move together within a passage and within a seed."""
+    shared = 20 * random.normal(size=passages.max() + 1)[passages]
+    return 50 + shared + 25 * random.normal(size=(seeds, len(passages))) + seed_noise * random.normal(size=(seeds, 1))
+
+
+@pytest.fixture(scope="module")
+def passages():
+    return np.repeat(np.arange(60), np.random.default_rng(0).integers(1, 12, 60))
+
+
+@pytest.mark.parametrize(("seeds", "seed_noise"), [(1, 0), (3, 0), (5, 3)])
+def test_intervals_cover_the_truth_95_times_in_100(passages, seeds, seed_noise):
+    random, bootstrap = np.random.default_rng(1), Bootstrap(passages)
+    estimates = [bootstrap.mean(simulate(random, passages, seeds, seed_noise)) for _ in range(TRIALS)]
+    assert np.mean([e.low <= 50 <= e.high for e in estimates]) == pytest.approx(0.95, abs=0.03)
+
+
+@pytest.mark.parametrize(
+    ("seeds", "seed_noise", "same_seeds", "comparisons"),
+    [((1, 1), 0, True, 1), ((1, 1), 0, True, 4), ((3, 3), 3, True, 1), ((3, 4), 3, False, 1), ((1, 5), 3, False, 1)],
+)
+def test_equal_models_are_called_different_5_times_in_100(passages, seeds, seed_noise, same_seeds, comparisons):
+    random, bootstrap, wrong = np.random.default_rng(2), Bootstrap(passages), 0
+    for _ in range(TRIALS):
+        baseline = simulate(random, passages, seeds[1], seed_noise)
+        others = [simulate(random, passages, seeds[0], seed_noise) for _ in range(comparisons)]
+        verdicts = {bootstrap.difference(other, baseline, comparisons, same_seeds).verdict for other in others}
+        wrong += verdicts != {"too close to call"}
+    assert wrong / TRIALS == pytest.approx(0.05, abs=0.03)
+
+
+def test_pairing_finds_a_small_steady_gain_and_seed_noise_hides_it(passages):
+    bootstrap, scores = Bootstrap(passages), simulate(np.random.default_rng(3), passages, 3, 0)
+    assert bootstrap.difference(scores + 1, scores, 1, True).verdict == "better"
+    assert bootstrap.difference(scores, scores + 1, 1, True).verdict == "worse"
+    assert bootstrap.difference(scores + np.array([[4], [-2], [1]]), scores, 1, True).verdict == "too close to call"

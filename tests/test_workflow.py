@@ -1,0 +1,199 @@
+"""The workflow end to end, on the sample's data with a tiny encoder."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from itertools import pairwise
+
+import pandas as pd
+import pytest
+import torch
+from safetensors.torch import load_file
+from studies import Study
+from transformers import AutoModelForQuestionAnswering, AutoTokenizer
+
+from qa import Reader
+from qa.data.parquet import load_examples
+from qa.paths import ROOT, SAMPLE
+
+ATTACK = '<img src=x onerror="window.hacked=1"></script><b>bold</b>'
+REPORTED = ["baseline", "dat_aug", "expected_f1_calibrated", "soup", "mixed", "few_shot", "bidaf"]
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory, encoders):
+    study = Study.create(tmp_path_factory.mktemp("a study"), encoders())
+    path = study.folder / "data/tickets.csv"
+    tickets = pd.read_csv(path)
+    tickets.assign(context=tickets["context"] + f" {ATTACK}").to_csv(path, index=False)
+    study.set("experiments/dat_aug", {"seeds": [1, 2]})
+    study.set("experiments/soup", {"soup": ["dat_aug"]})
+    study.set("experiments/mixed", {"extends": "moe", "experts": ["baseline", "dat_aug"]})
+    study.set("experiments/few_shot", {"cross_validation": {"folds": 2, "checks": 2}})
+    study.set("report", {"experiments": REPORTED, "splits": ["test"]})
+    study.run()
+    return study
+
+
+def test_the_result_agrees_with_qa_score(study, qa):
+    result = study.json("results/test/baseline.json")
+    gold = [study.folder / f"results/examples/{name}/test.parquet" for name in result["sets"]]
+    for suffix in ("json", "csv"):
+        scored = json.loads(qa("score", *gold, study.folder / f"results/predictions/test/baseline.{suffix}")[1])
+        assert [scored[key] for key in ("f1", "exact_match", "questions")] == [result["f1"], result["exact_match"], 36]
+    assert result["seen_in_training"] == {"questions": 0, "questions_on_seen_passages": 0}
+    assert result["course"].keys() == {"f1", "exact_match"}
+    assert result["encoder"]["version"] and result["data"]["examples/news/train"]["sha256"]
+
+
+@pytest.mark.parametrize("name", REPORTED)
+def test_a_moved_model_gives_the_workflows_answers(study, tmp_path, name):
+    reader = Reader.load(shutil.copytree(study.folder / "results/models" / name, tmp_path / "model"))
+    examples = load_examples(
+        study.folder / f"results/examples/{'nature' if name == 'bidaf' else 'recipes'}/test.parquet"
+    )
+    predictions = study.json(f"results/predictions/test/{name}.json")
+    answers = reader.answer_many((example.question, example.context) for example in examples)
+    assert [own[0].text for own in answers] == [predictions[example.id] for example in examples]
+    assert reader.decoder.allow_null == (name == "bidaf")
+
+
+def test_a_linear_model_is_a_stock_one(study):
+    folder = study.folder / "results/models/dat_aug"
+    stock, report = AutoModelForQuestionAnswering.from_pretrained(folder, output_loading_info=True)
+    assert not report["missing_keys"] and not report["unexpected_keys"]
+    inputs = AutoTokenizer.from_pretrained(folder)("Who?", "The water.", return_tensors="pt")
+    assert stock(inputs.input_ids).start_logits.shape == inputs.input_ids.shape
+
+
+def test_seeds_soup_gate_and_cross_validation(study):
+    result = study.json("results/test/dat_aug.json")
+    assert result["f1"] == pytest.approx((result["seeds"]["1"]["f1"] + result["seeds"]["2"]["f1"]) / 2)
+    one, two, soup = (
+        load_file(study.folder / f"results/models/{n}/model.safetensors") for n in ("dat_aug", "dat_aug@2", "soup")
+    )
+    assert not torch.equal(one["qa_outputs.weight"], two["qa_outputs.weight"])
+    torch.testing.assert_close(soup, {name: (one[name] + two[name]) / 2 for name in one})
+    assert sum(study.json("results/test/mixed.json")["sets"]["leases"]["gate"]) == pytest.approx(1)
+    history = study.json("results/models/few_shot/training.json")
+    found = history["cross_validation"]
+    assert found["f1"][found["shares"].index(found["chosen"])] == max(found["f1"])
+    assert history["steps"] == round(found["chosen"] * 3 * -(-history["data"]["windows"] // 16))
+    assert not (study.folder / "results/trained/expected_f1_calibrated").exists()
+
+
+def test_scores_on_data_that_was_used_are_marked(study):
+    study.run("results/val/expected_f1_calibrated.json")
+    assert study.json("results/val/expected_f1_calibrated.json")["optimistic"] == ["tuned the decoder"]
+    assert study.json("results/test/expected_f1_calibrated.json")["optimistic"] == []
+
+
+def test_the_report_in_a_browser(study):
+    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
+        pytest.skip("needs Chromium")
+    from playwright.sync_api import sync_playwright
+
+    first, second = (study.json(f"results/predictions/test/{name}.json") for name in ("baseline", "dat_aug"))
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=chromium).new_page(offline=True)
+        events = []
+        page.on("request", lambda request: events.append(request.url))
+        page.on("pageerror", events.append)
+        page.goto(address := (study.folder / "results/report.html").as_uri())
+        browser = page.locator(".browser").first
+        browser.locator("summary").click()
+        browser.locator("[name=set]").select_option("tickets")
+        assert browser.locator("article").count() == 12
+        assert all(ATTACK in text for text in browser.locator(".passage").all_text_contents())
+        browser.locator("[name=second]").select_option("dat_aug")
+        browser.locator("[name=disagree]").check()
+        assert browser.locator("article").count() == sum(first[k] != second[k] for k in first if "tickets" in k)
+        assert page.evaluate("window.hacked") is None
+        assert page.locator(".passage img, .passage b").count() == 0
+        page.set_viewport_size({"width": 380, "height": 800})
+        assert page.evaluate("document.documentElement.scrollWidth") <= 380
+        assert [event for event in events if not str(event).startswith("data:")] == [address]
+
+
+def test_the_reports_tables(study):
+    scores = pd.read_csv(study.folder / "results/report/scores.csv").set_index(["experiment", "set"])
+    for name in REPORTED:
+        assert scores.loc[(name, "all sets"), "f1"] == pytest.approx(
+            study.json(f"results/test/{name}.json")["f1"], abs=0.01
+        )
+    assert "| dat_aug | baseline |" in study.text("results/report/differences.md")
+
+
+def test_ten_pivots_by_ten_repeats(study, tmp_path):
+    study = study.copy(tmp_path / "study")
+    study.set("augment", {"translator": "translators:Shuffler"})
+    study.set("experiments/ten", {"extends": "dat_aug", "paraphrase": ["leases"], "seed": 1, "max_steps": 2})
+    study.run("results/val/ten.json")
+    counts = [own for name, own in study.json("results/val/ten.json")["data"].items() if name.startswith("augmented")]
+    assert [own["kept"] + own["duplicate"] + own["dropped"] for own in counts] == [12 * 10] * 10
+    data = study.json("results/models/ten/training.json")["data"]
+    assert data["paraphrases"] + data.get("paraphrases_repeated_across_pivots", 0) == sum(own["kept"] for own in counts)
+    rows = pd.read_parquet(study.folder / "results/augmented/leases/ja.parquet")
+    assert set(rows["repeat"]) == set(range(10))
+    assert all(r.context[r.answers[0]["start"] :].startswith(r.answers[0]["text"]) for r in rows.itertuples())
+
+
+@pytest.mark.parametrize(
+    ("path", "value", "message"),
+    [
+        ("experiments/dat_aug", {"epoch": 1}, "Did you mean 'epochs'?"),
+        ("experiments/dat_aug", {"without": ["nope"]}, "this study has no set 'nope'"),
+        ("data/in_domain", [{"name": "gone", "train": "gone.json"}], "there is no file"),
+    ],
+)
+def test_mistakes_stop_the_workflow_before_any_job(encoders, tmp_path, path, value, message):
+    study = Study.create(tmp_path, encoders())
+    study.set(path, value)
+    output = study.run("results/test/dat_aug.json", fails=True)
+    assert message in output
+    assert "Traceback" not in output
+    assert not (tmp_path / "results").exists()
+
+
+def test_both_studies_plan_at_full_scale(tmp_path):
+    shutil.copy(ROOT / "config.yaml", tmp_path)
+    jobs = Study(tmp_path).pending("papers")
+    assert sum(job.startswith("translate") for job in jobs) == 3 * 10 * 2
+    assert {"train moe", "train bidaf", "train chunk_ranker_paper", "score test expected_f1"} <= jobs
+
+
+def test_lint(tmp_path):
+    """`provenance` only touches a file, so it has no log; common.smk holds the rules' few helpers."""
+    shutil.copy(ROOT / "config.yaml", tmp_path)
+    output = Study(tmp_path).start("--lint").communicate()[0]
+    assert re.findall(r"Lints for (\w+ \S+)", output) == []
+
+
+@pytest.mark.parametrize("own_data", [False, True])
+def test_init_writes_a_study_that_plans(qa, tmp_path, own_data):
+    arguments = ["init", tmp_path, *(["--data", SAMPLE / "data/tickets.csv"] if own_data else [])]
+    status, out, _ = qa(*arguments)
+    assert (status, "snakemake results/" in out) == (0, True)
+    plan = subprocess.run(
+        [sys.executable, "-m", "snakemake", "-n"], cwd=tmp_path, capture_output=True, text=True, check=True
+    )
+    assert f"results/test/{'few_shot' if own_data else 'dat_aug'}.json" in plan.stdout
+    assert "exists already" in qa(*arguments)[2]
+
+
+def test_two_jobs_never_hold_one_gpu(tmp_path):
+    code = (
+        "import os, time; from qa.workflow.job import own_gpu\n"
+        "with own_gpu(True): t = time.time(); time.sleep(1); print(os.environ['CUDA_VISIBLE_DEVICES'], t, time.time())"
+    )
+    environment = os.environ | {"CUDA_VISIBLE_DEVICES": "4,5", "TMPDIR": str(tmp_path)}
+    jobs = [
+        subprocess.Popen([sys.executable, "-c", code], env=environment, stdout=subprocess.PIPE, text=True)
+        for _ in range(3)
+    ]
+    held = sorted(job.communicate()[0].split() for job in jobs)
+    assert {gpu for gpu, *_ in held} <= {"4", "5"}
+    assert all(a[0] != b[0] or float(a[2]) <= float(b[1]) for a, b in pairwise(held))
