@@ -3,7 +3,7 @@ CORES ?= 2
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test test-models test-slurm benchmark lock
+.PHONY: demo test test-models test-kills test-slurm benchmark lock
 
 demo: $(READY)
 	$(BIN)/snakemake -d examples/sample results/test/dat_aug.json results/report.html --cores $(CORES) --quiet rules host
@@ -20,6 +20,10 @@ test: $(READY)
 # Real encoders and tokenizers: downloads about 4 GB.
 test-models: $(READY)
 	$(BIN)/pytest -m slow tests/slow/test_real_models.py
+
+# Twenty SIGKILLs of the sample's training.
+test-kills: $(READY)
+	$(BIN)/pytest -m slow tests/slow/test_kills.py
 
 # Needs root, and Debian's slurm-wlm and munge.
 test-slurm: $(READY)

@@ -44,7 +44,8 @@ def edit_code(study, tmp_path):
         shutil.copy(ROOT / name, project)
 
     def edit(name, old, new):
-        assert old in (text := (project / name).read_text())
+        text = (project / name).read_text()
+        assert old in text
         (project / name).write_text(text.replace(old, new, 1))
 
     return edit

@@ -11,7 +11,8 @@ from tqdm import tqdm
 
 from qa.progress import progress
 
-STEPS_TO_MEASURE = 5
+# The first steps are slow, while memory is claimed and kernels are built.
+WARM_STEPS, MEASURED_STEPS = 4, 6
 LONG_SECONDS = 1800
 log = logging.getLogger(__name__)
 
@@ -34,8 +35,10 @@ class Monitor:
 
     def stepped(self, step: int) -> None:
         self.bar.update()
-        if step - self.first == STEPS_TO_MEASURE:
-            each = (time.monotonic() - self.started) / STEPS_TO_MEASURE
+        if step - self.first == WARM_STEPS:
+            self.started = time.monotonic()
+        elif step - self.first == WARM_STEPS + MEASURED_STEPS:
+            each = (time.monotonic() - self.started) / MEASURED_STEPS
             left = each * (self.total - step)
             slow = self.device.type == "cpu" and left > LONG_SECONDS
             advice = " No GPU was found: use one, or cut the data with max_train." if slow else ""

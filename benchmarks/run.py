@@ -1,0 +1,168 @@
+"""Time this project and its peers on the same questions, and print the ratios.
+
+Every time is that of a whole process, start-up included. Run it on a quiet machine.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from itertools import cycle, islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pyarrow.parquet as pq
+
+from qa.data.example import Example
+from qa.data.read import Use, read_examples
+from qa.data.split import sample
+from qa.paths import SAMPLE, SNAKEFILE
+
+PRETRAINED = "distilbert/distilbert-base-uncased"
+TUNED = "distilbert/distilbert-base-cased-distilled-squad"
+TRANSLATOR = "google/flan-t5-base"
+PEERS = Path(__file__).with_name("peers.py")
+STAGES = ("train", "predict", "translate", "tokenize", "latency")
+
+
+class Timing(NamedTuple):
+    seconds: float
+    megabytes: float
+    output: str
+
+
+class Benchmark:
+    def __init__(self, folder: Path, examples: list[Example], options: argparse.Namespace) -> None:
+        self.folder, self.examples, self.options = folder, examples, options
+
+    def train(self) -> None:
+        questions = self.questions(self.options.questions)
+        # The same questions as two domains, for the adversary.
+        sets = {"whole": questions, "odd": questions[::2], "even": questions[1::2]}
+        experiments = {
+            "baseline": {"encoder": PRETRAINED, "epochs": 1, "train_on": ["whole"]},
+            "dat": {"train_on": ["odd", "even"]},
+            "full": {"extends": "baseline", "precision": "fp32"},
+        }
+        self.study(sets, experiments=experiments)
+        self.snakemake("results/trained/baseline", "results/trained/dat", "--omit-from", "train")
+        (windows,) = self.folder.glob("results/windows/*/whole/train.parquet")
+        lengths = [len(ids) for ids in pq.read_table(windows)["input_ids"].to_pylist()]
+        ours = self.snakemake("results/trained/baseline")
+        self.row(f"Train one epoch: {len(lengths)} windows, {sum(lengths):,} tokens", ours)
+        self.row("with the adversary", self.snakemake("results/trained/dat"), ours)
+        if self.options.fp32:
+            self.row("in fp32", self.snakemake("results/trained/full"), ours)
+        for variant in ("stock", "tuned", *["compiled"] * self.options.compile):
+            self.row(f"Trainer, {variant}", self.peer("train", PRETRAINED, variant, windows, self.folder), ours)
+        rate, layers, width = json.loads(self.peer("multiply", PRETRAINED).output)
+        work = sum(6 * layers * (12 * width**2 * n + 2 * width * n**2) for n in lengths)
+        print(f"| share of the {rate / 1e9:.0f} GFLOP/s of a matrix product | | | {work / ours.seconds / rate:.0%} |")
+
+    def predict(self) -> None:
+        path = self.write("asked", self.questions(self.options.questions * 2))
+        ours = self.time("-m", "qa", "predict", "--model", TUNED, path)
+        self.row(f"Predict {len(answers := json.loads(ours.output))} questions", ours)
+        self.peer("export_onnx", TUNED, self.folder / "model.onnx")
+        for variant, label in {"stock": "Trainer, stock", "tuned": "Trainer, tuned", "onnx": "ONNX Runtime"}.items():
+            theirs = self.peer("predict", TUNED, variant, path, self.folder, self.options.cores)
+            same = sum(answers[key] == text for key, text in json.loads(theirs.output).items()) / len(answers)
+            self.row(f"{label} ({same:.1%} the same answers)", theirs, ours)
+
+    def translate(self) -> None:
+        for passages, repeats in ((8, 1), (1, 10)):
+            name = f"repeats_{repeats}"
+            augment = {"model": TRANSLATOR, "pivots": ["de"], "repeats": repeats}
+            self.study({name: self.questions(passages)}, augment=augment)
+            self.snakemake(target := f"results/translations/{name}/de.json", "--omit-from", "translate")
+            ours = self.snakemake(target)
+            sentences = len(json.loads((self.folder / target).read_text())["sentences"])
+            self.row(f"Backtranslate {sentences} sentences × {repeats}", ours)
+            self.row("generate", self.peer("translate", TRANSLATOR, self.folder / target, repeats), ours)
+
+    def tokenize(self) -> None:
+        # Each copy gets a passage of its own, so passages repeat only as often as they do in the data.
+        copies = [
+            example._replace(context=f"{example.context} {i // len(self.examples)}")
+            for i, example in enumerate(islice(cycle(self.examples), self.options.questions * 100))
+        ]
+        self.study({"many": copies}, experiments={"baseline": {"encoder": PRETRAINED}})
+        self.snakemake("results/trained/baseline", "--omit-from", "tokenize")
+        ours = self.snakemake("results/trained/baseline", "--omit-from", "train")
+        self.row(f"Tokenize {len(copies):,} questions to Parquet", ours)
+        examples = self.folder / "results/examples/many/train.parquet"
+        self.row("datasets.map", self.peer("tokenize", PRETRAINED, examples, self.folder), ours)
+
+    def latency(self) -> None:
+        stock, ours = (Timing(seconds, 0, "") for seconds in json.loads(self.peer("latency", TUNED).output))
+        self.row("One short question, model loaded", ours)
+        self.row("the stock forward pass alone", stock, ours)
+
+    def questions(self, count: int) -> list[Example]:
+        return list(islice(cycle(sample(self.examples, count, 0)), count))
+
+    def write(self, name: str, examples: list[Example]) -> Path:
+        rows = [
+            {
+                "id": f"{name}{i}",
+                "question": e.question,
+                "context": e.context,
+                "answers": [a._asdict() for a in e.answers],
+            }
+            for i, e in enumerate(examples)
+        ]
+        (path := self.folder / f"{name}.json").write_text(json.dumps(rows))
+        return path
+
+    def study(self, sets: dict[str, list[Example]], **config: Any) -> None:
+        data = [{"name": name, "train": str(self.write(name, examples))} for name, examples in sets.items()]
+        (self.folder / "config.yaml").write_text(json.dumps({"data": {"in_domain": data}} | config))
+
+    def snakemake(self, *arguments: str) -> Timing:
+        return self.time(
+            "-m", "snakemake", "-s", SNAKEFILE, "-d", self.folder, *arguments, "--cores", self.options.cores
+        )
+
+    def peer(self, *arguments: object) -> Timing:
+        return self.time(PEERS, *arguments)
+
+    def time(self, *arguments: object) -> Timing:
+        threads = {f"{name}_NUM_THREADS": str(self.options.cores) for name in ("OMP", "RAYON")}
+        out, err = self.folder / "stdout", self.folder / "stderr"
+        with out.open("w") as stdout, err.open("w") as stderr:
+            start = time.perf_counter()
+            command = [sys.executable, *map(str, arguments)]
+            process = subprocess.Popen(command, stdout=stdout, stderr=stderr, env=os.environ | threads)
+            _, status, usage = os.wait4(process.pid, 0)
+            seconds = time.perf_counter() - start
+        if status:
+            sys.exit(err.read_text())
+        return Timing(seconds, usage.ru_maxrss / 1024, out.read_text())
+
+    def row(self, label: str, timing: Timing, ours: Timing | None = None) -> None:
+        ratio = f"{timing.seconds / ours.seconds:.2f}" if ours else ""
+        memory = f"{timing.megabytes:.0f}" if timing.megabytes else ""
+        print(f"| {label if ours else f'**{label}**'} | {timing.seconds:.3g} | {memory} | {ratio} |", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", nargs="*", help="labelled questions; default: the sample's, repeated")
+    parser.add_argument("--cores", type=int, default=2)
+    parser.add_argument("--questions", type=int, default=400, help="to train on; the other stages scale with it")
+    parser.add_argument("--only", nargs="+", choices=STAGES, default=STAGES)
+    parser.add_argument("--fp32", action="store_true", help="also train in fp32, as a CPU without bf16 would")
+    parser.add_argument("--compile", action="store_true", help="also time the Trainer with torch.compile")
+    options = parser.parse_args()
+    examples = [e for path in options.data or sorted(SAMPLE.glob("data/*")) for e in read_examples(path, Use.TRAIN)]
+    print("| | Seconds | Peak MB | Times ours |\n|---|--:|--:|--:|")
+    for stage in options.only:
+        with tempfile.TemporaryDirectory() as folder:
+            getattr(Benchmark(Path(folder), examples, options), stage)()
+
+
+if __name__ == "__main__":
+    main()

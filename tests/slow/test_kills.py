@@ -1,0 +1,47 @@
+"""Kill the sample's training again and again: `make test-kills`."""
+
+import os
+import random
+import shutil
+import signal
+import time
+
+import pytest
+
+from qa.files import digest_path
+
+pytestmark = pytest.mark.slow
+KILLS_EACH = 10
+
+
+def weights(folder):
+    return {file.relative_to(folder): digest_path(file) for file in folder.rglob("*.safetensors")}
+
+
+@pytest.mark.parametrize("name", ["dat_aug", "moe"])
+def test_kills_at_random_moments(local, tmp_path, name):
+    study, target, dice = local.copy(tmp_path / "study"), f"results/trained/{name}", random.Random(name)
+    # A checkpoint after every step, so that many kills land in the middle of writing one.
+    study.set("checkpoint_minutes", 0)
+    entry = study.folder / "results/store" / study.json(f"{target}/qa.json")["stored"]
+    log, kills, resumed = study.folder / f"results/logs/train/{name}.log", 0, 0
+    while kills < KILLS_EACH:
+        shutil.rmtree(entry)
+        shutil.rmtree(study.folder / target)
+        while True:
+            log.unlink(missing_ok=True)
+            with study.start(target, "--rerun-incomplete", start_new_session=True) as process:
+                while process.poll() is None and not (log.exists() and "Training data" in log.read_text()):
+                    time.sleep(0.05)
+                deadline = time.monotonic() + dice.uniform(0, 12)
+                while process.poll() is None and (time.monotonic() < deadline or kills == KILLS_EACH):
+                    time.sleep(0.05)
+                resumed += log.exists() and "resuming after" in log.read_text()
+                if process.poll() is not None:
+                    assert process.returncode == 0, process.stdout.read()
+                    break
+                os.killpg(process.pid, signal.SIGKILL)
+            kills += 1
+            study.run("--unlock")
+        assert weights(study.folder / target) == weights(local.folder / target)
+    assert resumed

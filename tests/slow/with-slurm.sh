@@ -1,0 +1,56 @@
+#!/usr/bin/env bash
+# Run a command while a one-node Slurm is up on loopback. Needs root, and: apt-get install slurm-wlm munge
+set -euo pipefail
+state=$(mktemp -d)
+chmod 755 "$state"
+export SLURM_CONF=$state/slurm.conf
+stop() {
+  scancel --user root 2>/dev/null || true
+  # shellcheck disable=SC2046
+  kill $(jobs -p) 2>/dev/null || true
+  wait
+  rm -rf "$state"
+}
+trap stop EXIT
+
+node=$(hostname -s)
+mkdir "$state/controller" "$state/node"
+cat >"$SLURM_CONF" <<CONF
+ClusterName=test
+SlurmctldHost=$node(127.0.0.1)
+SlurmctldPort=16817
+SlurmdPort=16818
+CommunicationParameters=NoInAddrAny,NoCtldInAddrAny
+SlurmUser=root
+AuthInfo=socket=$state/munge.socket
+StateSaveLocation=$state/controller
+SlurmdSpoolDir=$state/node
+SlurmctldPidFile=$state/slurmctld.pid
+SlurmdPidFile=$state/slurmd.pid
+ProctrackType=proctrack/linuxproc
+TaskPlugin=task/none
+MpiDefault=none
+SelectType=select/cons_tres
+SelectTypeParameters=CR_CPU
+SlurmdParameters=config_overrides
+SchedulerParameters=batch_sched_delay=0,sched_interval=1
+ReturnToService=2
+NodeName=$node NodeAddr=127.0.0.1 CPUs=$(nproc) RealMemory=64000
+PartitionName=main Nodes=$node Default=YES MaxTime=INFINITE State=UP
+CONF
+
+mungekey --create --keyfile "$state/munge.key"
+munged --foreground --force --key-file "$state/munge.key" --socket "$state/munge.socket" \
+  --pid-file "$state/munged.pid" --seed-file "$state/munged.seed" >"$state/munged.log" 2>&1 &
+until [ -S "$state/munge.socket" ]; do sleep 0.1; done
+slurmctld -D >"$state/slurmctld.log" 2>&1 &
+slurmd -D >"$state/slurmd.log" 2>&1 &
+for _ in $(seq 60); do
+  if [ "$(sinfo --noheader --format %t 2>/dev/null)" = idle ]; then
+    "$@"
+    exit
+  fi
+  sleep 1
+done
+tail -n 20 "$state"/*.log >&2
+exit 1
