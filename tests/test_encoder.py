@@ -14,9 +14,9 @@ EXAMPLES = [sample(name)[index] for name in ("search", "tickets") for index in (
 
 
 @pytest.mark.parametrize("family", [*FAMILIES, "albert"])
-@pytest.mark.parametrize("variant", ["window_by_window", "all_at_once"])
+@pytest.mark.parametrize("variant", ["cpu", "gpu"])
 def test_logits_match_the_stock_model(encoders, monkeypatch, family, variant):
-    monkeypatch.setattr(attention, "window_by_window", getattr(attention, variant))
+    monkeypatch.setattr(attention, "on_cpu", lambda _: variant == "cpu")
     model = TransformerModel.pretrained(encoders(family), "linear").eval()
     stock = AutoModelForQuestionAnswering.from_pretrained(encoders(family)).eval()
     assert model.encoder.packed == (family != "albert")

@@ -39,7 +39,7 @@ def fetch(name: str, revision: str | None = None) -> Pretrained:
 
 
 def require_safetensors(folder: Path, name: str) -> None:
-    if not any(folder.glob("*.safetensors")):
+    if not any((folder / file).exists() for file in ("model.safetensors", "model.safetensors.index.json")):
         raise UserError(
             f"{name} has no weights in safetensors. Pickled weights (.bin, .pt) can run code when loaded, so "
             "they are refused; if you trust them, load the model yourself and call save_pretrained()."

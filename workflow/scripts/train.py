@@ -14,7 +14,9 @@ with job(snakemake) as recipe:
     inputs = snakemake.input
     names = dict.fromkeys(tuple(name) for group in ("train", "select", "held_out") for name in recipe["parts"][group])
     files = dict(zip(names, zip(inputs.examples, inputs.windows, strict=True), strict=True))
-    parts = {group: [Part(*name, *files[tuple(name)]) for name in own] for group, own in recipe["parts"].items()}
+    parts = {
+        group: [Part._make([*name, *files[tuple(name)]]) for name in own] for group, own in recipe["parts"].items()
+    }
     run = Job(
         settings=Training(**recipe["training"]),
         seed=recipe["seed"],

@@ -30,7 +30,7 @@ log = logging.getLogger(__name__)
 
 def install(requirements: Path, folder: Path) -> None:
     venv.create(folder, with_pip=True, symlinks=True)
-    command = [folder / "bin" / "python", "-I", "-m", "pip", "install", "--quiet", "--requirement", requirements]
+    command = [f"{folder}/bin/python", "-I", "-m", "pip", "install", "--quiet", "--requirement", str(requirements)]
     if (pip := subprocess.run(command, capture_output=True, text=True)).returncode:
         raise UserError(f"pip could not install {requirements}:\n{pip.stderr.strip()}")
 

@@ -38,7 +38,7 @@ def convert(source: Path, name: str, target: Path) -> None:
     if family not in ("t5", "m2m_100"):
         raise UserError(f"augment.model: {name} is a '{family}' model; the local translator runs M2M100 and T5.")
     ctranslate2.converters.TransformersConverter(str(source)).convert(str(target), quantization="int8", force=True)
-    AutoTokenizer.from_pretrained(source).save_pretrained(target)
+    AutoTokenizer.from_pretrained(source, trust_remote_code=False).save_pretrained(target)
     write_json({"family": family}, target / "family.json")
 
 

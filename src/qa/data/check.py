@@ -34,7 +34,7 @@ def describe(examples: Sequence[Example]) -> dict[str, Any]:
 def overlaps(files: Mapping[str, Sequence[Example]]) -> list[dict[str, Any]]:
     """For each pair of files that share anything: how many ids, passages, and questions on one passage."""
     key = cache(fingerprint)
-    keys = {
+    keys: dict[str, dict[str, set[Any]]] = {
         name: {
             "ids": {example.id for example in examples},
             "passages": {key(example.context) for example in examples},

@@ -5,14 +5,21 @@ import torch
 from torch import Tensor, nn
 
 
+def keep_mask(like: Tensor, rate: float) -> tuple[Tensor, float]:
+    """Ones and zeros, and the factor that restores the mean. The rate is rounded to 256ths."""
+    # One byte per entry, eight per draw. Seeded from torch, so torch.manual_seed governs it.
+    generator = np.random.SFC64(int(torch.randint(2**62, ())))
+    draws = generator.random_raw(-(-like.numel() // 8)).view(np.uint8)[: like.numel()]
+    dropped = min(round(rate * 256), 255)
+    keep = torch.from_numpy((draws >= dropped).view(np.uint8)).view(like.shape)
+    return keep.to(like.dtype), 256 / (256 - dropped)
+
+
 def dropout(values: Tensor, rate: float) -> Tensor:
     if not 0 < rate < 1 or values.device.type != "cpu":
         return nn.functional.dropout(values, rate)
-    # Four 16-bit draws per random word. Seeded from torch, so torch.manual_seed governs it.
-    generator = np.random.SFC64(int(torch.randint(2**62, ())))
-    draws = generator.random_raw(-(-values.numel() // 4)).view(np.uint16)[: values.numel()]
-    keep = torch.from_numpy((draws >= round(rate * 2**16)).view(np.uint8)).view(values.shape)
-    return (values * keep.to(values.dtype)).mul_(1 / (1 - rate))
+    keep, factor = keep_mask(values, rate)
+    return (values * keep).mul_(factor)
 
 
 class Dropout(nn.Dropout):

@@ -7,11 +7,11 @@ from torch import Tensor, nn
 from transformers import AttentionInterface
 
 from qa.errors import UserError
-from qa.models.attention import packed_attention
+from qa.models import attention
 from qa.models.batch import Batch
 from qa.models.dropout import use_fast_dropout
 
-AttentionInterface.register("packed", packed_attention)
+AttentionInterface.register("packed", attention.packed_attention)
 
 # The families whose packed logits are tested against the stock model's. Any other runs padded.
 PACKED = {"bert", "distilbert", "modernbert", "roberta", "xlm-roberta"}
@@ -52,9 +52,12 @@ class Encoder(nn.Module):
             inputs["token_type_ids"] = batch.segments.clamp(max=self.segments - 1)
         if self.packed:
             inputs["position_ids"] = batch.positions + self.first_position
-            row = {name: tensor[None] for name, tensor in inputs.items()}
+            tokens = len(batch.input_ids)
+            # A little filler makes matrix shapes repeat. Each new one costs a CPU a kernel, and fragments its heap.
+            filler = -tokens % 2 ** max(tokens.bit_length() - 6, 0) if attention.on_cpu(batch.input_ids) else 0
+            row = {name: nn.functional.pad(tensor, (0, filler))[None] for name, tensor in inputs.items()}
             hidden: Tensor = self.stock(**row, packed_batch=batch).last_hidden_state
-            return hidden.squeeze(0)
+            return hidden[0, :tokens]
         padded = {name: batch.pad(tensor) for name, tensor in inputs.items()}
         padded["input_ids"] = batch.pad(batch.input_ids, self.stock.config.pad_token_id or 0)
         return batch.unpad(self.stock(**padded, attention_mask=batch.is_token.long()).last_hidden_state)

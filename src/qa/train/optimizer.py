@@ -93,7 +93,7 @@ class Optimizer:
         return tensors | {f"inner/{i}/{key}": value for i, own in inner.items() for key, value in own.items()}
 
     def restore(self, tensors: dict[str, Tensor]) -> None:
-        inner = self.inner.state_dict() | {"state": {}}
+        inner = self.inner.state_dict()
         for name, tensor in tensors.items():
             kind, index, *key = name.split("/")
             if kind == "inner":
