@@ -1,3 +1,4 @@
+import logging
 import os
 
 # Before torch loads: the tests run side by side, and none may need the network or a GPU.
@@ -37,4 +38,7 @@ def qa(capfd):
         capfd.readouterr()
         return main([str(argument) for argument in arguments]), *capfd.readouterr()
 
-    return run
+    yield run
+    # The command's handler writes to a stream that pytest is about to close.
+    logging.getLogger("qa").handlers.clear()
+    logging.getLogger("qa").setLevel(logging.NOTSET)

@@ -142,10 +142,10 @@ def m2m100(tmp_path_factory):
     sizes = {"layers": 1, "attention_heads": 2, "ffn_dim": 32}
     sizes = {f"{side}_{key}": size for side in ("encoder", "decoder") for key, size in sizes.items()}
     torch.manual_seed(0)
-    config = transformers.M2M100Config(vocab_size=len(vocabulary) + 100 + 8, d_model=32, **sizes)
+    config = transformers.M2M100Config(vocab_size=len(vocabulary) + 100 + 8, d_model=32, init_std=0.1, **sizes)
     stock = transformers.M2M100ForConditionalGeneration(config).eval()
-    optimizer = torch.optim.Adam(stock.parameters(), 1e-2)
-    for _ in range(60):
+    optimizer = torch.optim.Adam(stock.parameters(), 3e-3)
+    for _ in range(200):
         for source, target, reply in [("en", "de", "the river"), ("en", "zh", "the county"), ("de", "en", "the water")]:
             tokenizer.src_lang, tokenizer.tgt_lang = source, target
             stock(**tokenizer("the town", text_target=reply, return_tensors="pt")).loss.backward()

@@ -52,8 +52,8 @@ def test_offsets_hold_over_any_unicode(any_reader, question, context):
 
 
 def test_top_k_is_every_distinct_answer_and_no_more(any_reader):
-    answers = any_reader.answer("Who?", "the water the", top_k=99)
-    assert {a.text for a in answers} == {"the", "water", "the water", "water the", "the water the"}
+    answers = any_reader.answer("Who?", "a water a", top_k=99)
+    assert sorted(a.text for a in answers) == ["a", "a water", "a water a", "water", "water a"]
 
 
 def test_probabilities_add_up_over_all_windows(encoders):

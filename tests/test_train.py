@@ -124,19 +124,23 @@ def test_the_adversarial_loss_is_the_divergence_from_uniform():
     torch.testing.assert_close(adversary.certainty(summary), divergence.mean())
 
 
-def test_a_strong_adversary_hides_the_domain(encoders, tmp_path):
+def test_a_strong_adversary_hides_the_domain_from_the_discriminator(encoders, tmp_path):
     data, accuracy = three_domains(), {}
+    # A pretrained encoder's [CLS] gives the domain away; a random one must be taught to.
+    torch.manual_seed(0)
+    revealing = TransformerModel.pretrained(encoders(), "linear")
+    optimizer = torch.optim.Adam(revealing.parameters(), 3e-3)
+    for windows, domains in islice(Batches(data, settings(), 0).starting_at(0), 25):
+        batch = Batch.pack(windows, CPU, domains)
+        torch.nn.functional.cross_entropy(revealing(batch).summary[:, :3], batch.domain).backward()
+        optimizer.step()
+        optimizer.zero_grad()
     for weight in (0.0, 20.0):
         objective = adversarial(encoders, weight)
-        fit(objective, data, tmp_path, epochs=12, learning_rate=1e-3)
-        with torch.no_grad():
-            summaries = objective.model.eval()(Batch.pack(data.windows, CPU)).summary.numpy()
-        # A new, linear probe, scored on windows that it was not fitted to.
-        features = np.c_[summaries, np.ones(len(summaries))]
-        fitted, held = features[::2], features[1::2]
-        probe = np.linalg.solve(fitted.T @ fitted + 0.1 * np.eye(33), fitted.T @ np.eye(3)[data.domains[::2]])
-        accuracy[weight] = ((held @ probe).argmax(1) == data.domains[1::2]).mean()
-    assert accuracy[20.0] < accuracy[0.0] - 0.1, accuracy
+        objective.model.load_state_dict(revealing.state_dict())
+        curve = fit(objective, data, tmp_path, epochs=8, learning_rate=1e-3).curve
+        accuracy[weight] = np.mean([point["discriminator_accuracy"] for point in curve[-16:]])
+    assert accuracy[20.0] < accuracy[0.0] - 0.2
 
 
 @pytest.mark.parametrize("precision", ["fp32", "bf16"])

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -166,10 +165,8 @@ def test_both_studies_plan_at_full_scale(tmp_path):
 
 
 def test_lint(tmp_path):
-    """`provenance` only touches a file, so it has no log; common.smk holds the rules' few helpers."""
     shutil.copy(ROOT / "config.yaml", tmp_path)
-    output = Study(tmp_path).start("--lint").communicate()[0]
-    assert re.findall(r"Lints for (\w+ \S+)", output) == []
+    assert "in a good condition" in Study(tmp_path).run("--lint")
 
 
 @pytest.mark.parametrize("own_data", [False, True])

@@ -52,8 +52,8 @@ rule decode:
         inputs("decode"),
     output:
         answers=layout.ANSWERS,
-        json=layout.PREDICTIONS + ".json",
-        csv=layout.PREDICTIONS + ".csv",
+        json=layout.PREDICTIONS_JSON,
+        csv=layout.PREDICTIONS_CSV,
     log:
         "results/logs/decode/{split}/{run}.log",
     benchmark:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import ctranslate2
 
@@ -29,6 +30,15 @@ T5_LANGUAGES = {
 }
 
 
+class _Converter(ctranslate2.converters.TransformersConverter):
+    def load_tokenizer(self, *arguments: Any, **options: Any) -> Any:
+        tokenizer = super().load_tokenizer(*arguments, **options)
+        if hasattr(tokenizer, "lang_token_to_id"):
+            # The converter looks for M2M100's language tokens where transformers 5 no longer lists them.
+            tokenizer.get_vocab = lambda: tokenizer.encoder | tokenizer.lang_token_to_id
+        return tokenizer
+
+
 def convert(source: Path, name: str, target: Path) -> None:
     """Write a transformers model, with its tokenizer, in CTranslate2's int8 format."""
     quiet_transformers()
@@ -37,7 +47,7 @@ def convert(source: Path, name: str, target: Path) -> None:
     family = read_json(source / "config.json").get("model_type")
     if family not in ("t5", "m2m_100"):
         raise UserError(f"augment.model: {name} is a '{family}' model; the local translator runs M2M100 and T5.")
-    ctranslate2.converters.TransformersConverter(str(source)).convert(str(target), quantization="int8", force=True)
+    _Converter(str(source)).convert(str(target), quantization="int8", force=True)
     AutoTokenizer.from_pretrained(source, trust_remote_code=False).save_pretrained(target)
     write_json({"family": family}, target / "family.json")
 
@@ -65,11 +75,10 @@ class LocalTranslator(Translator):
 
     def translate(self, sentences: Sequence[str], source: str, target: str, seed: int) -> list[str]:
         if self.prompted:
-            prompt = f"Translate {T5_LANGUAGES[source]} to {T5_LANGUAGES[target]}: "
-            sentences, prefix = [prompt + sentence for sentence in sentences], []
+            lead, prefix = self.tokenizer.tokenize(f"Translate {T5_LANGUAGES[source]} to {T5_LANGUAGES[target]}:"), []
         else:
-            self.tokenizer.src_lang, prefix = source, [self.tokenizer.get_lang_token(target)]
-        tokens = [self.tokenizer.convert_ids_to_tokens(ids) for ids in self.tokenizer(list(sentences)).input_ids]
+            lead, prefix = [self.tokenizer.get_lang_token(source)], [self.tokenizer.get_lang_token(target)]
+        tokens = [[*lead, *self.tokenizer.tokenize(sentence), self.tokenizer.eos_token] for sentence in sentences]
         order = sorted(range(len(tokens)), key=lambda i: len(tokens[i]))
         ctranslate2.set_random_seed(seed)
         translations = [""] * len(tokens)

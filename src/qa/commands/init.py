@@ -19,6 +19,12 @@ from qa.paths import SNAKEFILE
 
 
 include: str(SNAKEFILE)
+
+
+rule study:
+    default_target: True
+    input:
+        rules.all.input,
 '''
 OWN_CONFIG = """\
 # Laid over robust-qa's own config.yaml, which has every default.

@@ -26,13 +26,13 @@ SCHEMA = pa.schema(
 
 
 def write_examples(examples: Sequence[Example], path: PathLike, **extra: Sequence[Any]) -> None:
-    """Write one row per example, with fingerprints of its `passage` and its (question, passage) `pair`."""
+    """Write one row per example, with fingerprints of its passage and of its (question, passage) pair."""
     table = pa.table({name: [getattr(e, name) for e in examples] for name in SCHEMA.names}, schema=SCHEMA)
     passage = cache(fingerprint)
     passages = [passage(e.context) for e in examples]
     pairs = [fingerprint(e.question, str(key)) for e, key in zip(examples, passages, strict=True)]
-    table = table.append_column("passage", pa.array(passages, pa.int64()))
-    table = table.append_column("pair", pa.array(pairs, pa.int64()))
+    table = table.append_column("passage_key", pa.array(passages, pa.int64()))
+    table = table.append_column("pair_key", pa.array(pairs, pa.int64()))
     for name, values in extra.items():
         table = table.append_column(name, pa.array(values))
     with atomic(path) as scratch:

@@ -23,9 +23,12 @@ class Record(NamedTuple):
     title: Any = None
 
 
+def plain_name(header: Any) -> str:
+    return "_".join(str(header).lower().replace("-", " ").split())
+
+
 def column_name(header: Any) -> str:
-    name = "_".join(str(header).lower().replace("-", " ").split())
-    return ALIASES.get(name, name)
+    return ALIASES.get(name := plain_name(header), name)
 
 
 def squad_records(document: Mapping[str, Any]) -> Iterator[Record]:
@@ -73,9 +76,10 @@ def flat_record(cells: Iterable[tuple[Any, Any]], place: str) -> Record:
     """Read one row of a table, or one flat JSON object."""
     row: dict[str, Any] = {}
     for header, value in cells:
-        if (name := column_name(header)) in row and name in COLUMNS:
+        if (name := plain_name(header)) in row and ALIASES.get(name, name) in COLUMNS:
             raise UserError(f"{place}: two columns are both '{name}'. Keep one.")
         row[name] = value
+    row = {name: row[alias] for alias, name in ALIASES.items() if alias in row} | row
     answer = row["answer"] if "answer" in row else _unpack(row.get("answers"))
     listed = isinstance(answer, list | dict)
     return Record(

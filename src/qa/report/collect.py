@@ -56,7 +56,7 @@ def collect(entries: list[dict[str, Any]]) -> tuple[list[Contest], list[str]]:
                     split,
                     [example for examples in sets.values() for example in examples],
                     np.repeat(list(sets), [len(examples) for examples in sets.values()]),
-                    np.concatenate([load_column(Part(name, split).examples, "passage") for name in sets]),
+                    np.concatenate([load_column(Part(name, split).examples, "passage_key") for name in sets]),
                     [_entrant(member, sets) for member in members],
                 )
             )

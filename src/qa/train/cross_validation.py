@@ -25,7 +25,7 @@ def cross_validate(job: Job, data: TrainingSet, allow_null: bool, work: Path) ->
     """Returns held-out `f1` at each of `shares` of the run, from 0 to 1, and the `chosen` share."""
     assert job.settings.cross_validation
     folds, checks = job.settings.cross_validation.folds, job.settings.cross_validation.checks
-    passages = [load_column(part.examples, "passage") for part in job.held_out]
+    passages = [load_column(part.examples, "passage_key") for part in job.held_out]
     # Dealt out set by set, so that every fold has some of each.
     order = dict.fromkeys(p for own in passages for p in sorted(own, key=lambda p: digest([job.seed, p])))
     if len(order) < folds:

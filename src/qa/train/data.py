@@ -25,7 +25,7 @@ def gather(parts: Sequence[Part], settings: Training) -> tuple[TrainingSet, Coun
     originals: dict[tuple[str, str], Mapping[str, tuple[list[Window], int]]] = {}
     seen: set[int] = set()
     for part in parts:
-        ids, passages, pairs = (load_column(part.examples, name) for name in ("id", "passage", "pair"))
+        ids, passages, pairs = (load_column(part.examples, name) for name in ("id", "passage_key", "pair_key"))
         answerable = _answerable(part)
         windows: dict[int, list[Window]] = defaultdict(list)
         for window in stream_windows(part.windows, offsets=False):

@@ -43,7 +43,7 @@ def mean_over_seeds(results: Sequence[Any]) -> Any:
 def seen_in_training(scored: Sequence[str], trained: Sequence[str]) -> dict[str, int]:
     """How many of the scored questions were trained on, and how many ask about a passage that was."""
     counts = {}
-    for label, column in (("questions", "pair"), ("questions_on_seen_passages", "passage")):
+    for label, column in (("questions", "pair_key"), ("questions_on_seen_passages", "passage_key")):
         known = {key for path in trained for key in load_column(path, column)}
         counts[label] = sum(key in known for path in scored for key in load_column(path, column))
     return counts
