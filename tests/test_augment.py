@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from tiny import labelled, sample
 from translators import Shuffler
 
-from qa.augment.local import LocalTranslator, convert
+from qa.augment.convert import convert
+from qa.augment.local import LocalTranslator
 from qa.augment.relabel import find_answer, relabel, similarity
 from qa.augment.sentences import pieces
 from qa.augment.translate import distinct_sentences, round_trips
@@ -169,3 +170,4 @@ def test_sampling_follows_the_seed_whatever_came_before(m2m100):
     translator = LocalTranslator(SETTINGS, m2m100, 1)
     first, other, again = (translator.translate(["a flood"] * 60, "fr", "ja", seed) for seed in (1, 2, 1))
     assert first == again != other
+    assert LocalTranslator(SETTINGS, m2m100, threads=2).translate(["a flood"] * 60, "fr", "ja", 1) == first

@@ -57,6 +57,7 @@ def test_layers_and_extends(load):
         ("data: {in_domain: [{name: a, train: x}], squad2: [{name: a, train: x}]}", "'a' is listed twice"),
         ("data_seed: 1\ndata_seed: 2", "line 2: found duplicate key"),
         ("a:\n\tb", "line 2"),
+        ("", "it is empty"),
     ],
 )
 def test_mistakes_are_named(load, text, message):

@@ -60,6 +60,9 @@ SPELLINGS = {
     "semicolons": 'id;question;context;answer;answer_start\n1;Code?;"  Agent 007, café; null.";007;8.0\n2;Value?;"It is ""NA""\nhere.";NA;7\n',
     "tabs, no offsets": 'id\tquestion\tcontext\tanswer\n1\tCode?\t  Agent 007, café; null.\t007\n2\tValue?\t"It is ""NA""\nhere."\tNA\n',
     "spaces after commas": CSV.replace('?,"', '?, "'),
+    "no-break spaces and exponents": CSV.replace("Agent ", "Agent\u00a0")
+    .replace(",8", ",8.0E+00")
+    .replace(",7", ",NaN"),
     "hub csv": CSV.replace("answer,answer_start", "answers")
     .replace("007,8", "\"{'text': array(['007'], dtype=object), 'answer_start': array([8], dtype=int32)}\"")
     .replace("NA,7", '"{""text"": [""NA""], ""answer_start"": [7]}"'),
@@ -156,6 +159,13 @@ def test_a_missing_offset_prefers_whole_words_and_repeats_are_counted(write):
 def test_an_offset_counted_with_crlf_still_fits(write):
     (example,) = read_examples(write('question,context,answer,answer_start\r\nq,"a\r\nb\r\nc",c,6\r\n'), Use.TRAIN)
     assert (example.context, example.answers) == ("a\nb\nc", (Span("c", 4),))
+
+
+def test_offsets_in_padded_cells_and_json_to_the_letter(write):
+    (padded,) = read_examples(write("question,context,answer,answer_start\nq, a b , b ,2\n"), Use.TRAIN)
+    assert padded.answers == (Span("b", 3),)
+    (exact,) = read_examples(write(json.dumps({"question": "q", "context": "a\r\n\u00a0b"})), Use.ASK)
+    assert exact.context == "a\r\n\u00a0b"
 
 
 def test_unlabelled_and_unanswerable(write):

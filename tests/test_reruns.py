@@ -93,6 +93,13 @@ def test_one_sets_file_with_an_older_time(study):
     assert study.pending(*TARGETS) == read | {"train expert_news"} | onward("dat_aug")
 
 
+def test_deleted_intermediate_files_hide_no_change(study):
+    for name in ("examples", "windows", "trained", "logits"):
+        shutil.rmtree(study.folder / "results" / name)
+    study.set("data_seed", 7)
+    assert onward("dat_aug") <= study.pending(TARGETS[0])
+
+
 def test_scoring_code(study, edit_code):
     edit_code("src/qa/score.py", "(a|an|the)", "(a|an)")
     tuning = {"tune tuned", "export tuned", "decode val tuned"}

@@ -43,3 +43,7 @@ def test_pairing_finds_a_small_steady_gain_and_seed_noise_hides_it(passages):
     assert bootstrap.difference(scores + 1, scores, 1, True).verdict == "better"
     assert bootstrap.difference(scores, scores + 1, 1, True).verdict == "worse"
     assert bootstrap.difference(scores + np.array([[4], [-2], [1]]), scores, 1, True).verdict == "too close to call"
+
+
+def test_ten_right_out_of_ten_has_the_exact_binomial_interval():
+    assert Bootstrap(range(10)).score(np.full((1, 10), 100.0)) == pytest.approx((100, 69.15, 100), abs=0.01)

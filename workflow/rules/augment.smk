@@ -14,7 +14,7 @@ rule translate:
     localrule: REMOTE_TRANSLATOR
     conda:
         "../../envs/qa.yaml"
-    threads: 1
+    threads: TRANSLATOR_THREADS
     resources:
         mem_mb=growing(4000),
         runtime=growing(240),

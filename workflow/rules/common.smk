@@ -39,6 +39,7 @@ def plain_errors():
 with plain_errors():
     study = load_study(Path("config.yaml"), config)
 plan = Plan(study)
+layout.ensure_provenance()
 # Scripts read this from the config, since a param would rerun them when it changes.
 config["checkpoint_minutes"] = study.checkpoint_minutes
 # For envs/qa.post-deploy.sh.
@@ -46,6 +47,9 @@ os.environ.update(QA_ROOT=str(ROOT), QA_PACKAGE=str(PACKAGE))
 REMOTE_TRANSLATOR = study.augment.translator == "google"
 GPUS = gpus_per_job(study.gpus_per_job)
 MODEL_THREADS = 2 if GPUS else 8
+# Translations side by side use cores better than threads within one, so these get only the cores left over.
+TRANSLATIONS = max(1, len(study.augment.pivots) * len(study.data.out_of_domain))
+TRANSLATOR_THREADS = min(4, max(1, (workflow.resource_settings.cores or 1) // TRANSLATIONS))
 
 
 @plain_errors()
@@ -63,6 +67,10 @@ def recipe(rule):
 
 def results_of(experiments):
     return lambda wildcards: plain_errors()(plan.results)(experiments)
+
+
+def tokenizer_threads(wildcards, input):
+    return 4 if os.path.exists(input.examples) and os.path.getsize(input.examples) > 1e6 else 1
 
 
 def growing(first):

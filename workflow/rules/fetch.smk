@@ -1,13 +1,6 @@
 """Everything that needs the network. These rules are local, so compute nodes need none."""
 
 
-rule provenance:
-    """Without Snakemake's records, stale results cannot be told from fresh ones: start over from the store."""
-    output:
-        touch(layout.PROVENANCE),
-    localrule: True
-
-
 rule download:
     """Fetch a data file and check its sha256."""
     input:

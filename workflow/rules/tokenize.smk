@@ -36,7 +36,7 @@ rule tokenize:
     localrule: True
     conda:
         "../../envs/qa.yaml"
-    threads: 1
+    threads: tokenizer_threads
     resources:
         mem_mb=2000,
         runtime=20,

@@ -1,7 +1,7 @@
 from pathlib import Path
 from typing import Any
 
-from qa.augment.local import convert
+from qa.augment.convert import convert
 from qa.files import fill_folder, write_json
 from qa.hub import fetch
 from qa.store import Entry

@@ -2,19 +2,19 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import ctranslate2
+from sentencepiece import SentencePieceProcessor
+from tokenizers import Tokenizer
 
 from qa.augment.translator import Translator
 from qa.config.schema import Translation
-from qa.errors import UserError
-from qa.files import read_json, write_json
-from qa.hub import quiet_transformers
+from qa.files import read_json
 
+END, UNKNOWN = "</s>", "<unk>"
 MAX_SOURCE_TOKENS = 128
 CPU_BATCH, GPU_BATCH = 48, 256
-# T5 is told the language in words. Its vocabulary has Latin letters only, so it knows no others.
+# T5's vocabulary has Latin letters only, so it can know no other languages.
 T5_LANGUAGES = {
     "da": "Danish",
     "de": "German",
@@ -30,36 +30,47 @@ T5_LANGUAGES = {
 }
 
 
-class _Converter(ctranslate2.converters.TransformersConverter):
-    def load_tokenizer(self, *arguments: Any, **options: Any) -> Any:
-        tokenizer = super().load_tokenizer(*arguments, **options)
-        if hasattr(tokenizer, "lang_token_to_id"):
-            # The converter looks for M2M100's language tokens where transformers 5 no longer lists them.
-            tokenizer.get_vocab = lambda: tokenizer.encoder | tokenizer.lang_token_to_id
-        return tokenizer
+class T5Text:
+    """T5 is told the languages in words."""
+
+    def __init__(self, folder: Path) -> None:
+        self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self.tokenizer.no_truncation()
+        self.languages = set(T5_LANGUAGES)
+
+    def cues(self, source: str, target: str) -> tuple[list[str], list[str]]:
+        """The tokens that start the input, and the output."""
+        return self.split(f"Translate {T5_LANGUAGES[source]} to {T5_LANGUAGES[target]}:"), []
+
+    def split(self, text: str) -> list[str]:
+        return list(self.tokenizer.encode(text, add_special_tokens=False).tokens)
+
+    def join(self, tokens: list[str]) -> str:
+        return str(self.tokenizer.decode([i for i in map(self.tokenizer.token_to_id, tokens) if i is not None]))
 
 
-def convert(source: Path, name: str, target: Path) -> None:
-    """Write a transformers model, with its tokenizer, in CTranslate2's int8 format."""
-    quiet_transformers()
-    from transformers import AutoTokenizer
+class M2M100Text:
+    """M2M100 has a token for each language."""
 
-    family = read_json(source / "config.json").get("model_type")
-    if family not in ("t5", "m2m_100"):
-        raise UserError(f"augment.model: {name} is a '{family}' model; the local translator runs M2M100 and T5.")
-    _Converter(str(source)).convert(str(target), quantization="int8", force=True)
-    AutoTokenizer.from_pretrained(source, trust_remote_code=False).save_pretrained(target)
-    write_json({"family": family}, target / "family.json")
+    def __init__(self, folder: Path) -> None:
+        self.pieces = SentencePieceProcessor(model_file=str(folder / "sentencepiece.bpe.model"))
+        tokens = read_json(folder / "shared_vocabulary.json")
+        self.languages = {token[2:-2] for token in tokens if token.startswith("__") and token.endswith("__")}
+
+    def cues(self, source: str, target: str) -> tuple[list[str], list[str]]:
+        return [f"__{source}__"], [f"__{target}__"]
+
+    def split(self, text: str) -> list[str]:
+        return list(self.pieces.encode(text, out_type=str))
+
+    def join(self, tokens: list[str]) -> str:
+        return str(self.pieces.decode([token for token in tokens if token != UNKNOWN]))
 
 
 class LocalTranslator(Translator):
     def __init__(self, settings: Translation, folder: Path, threads: int) -> None:
         super().__init__(settings, folder, threads)
-        quiet_transformers()
-        from transformers import AutoTokenizer, M2M100Tokenizer
-
-        self.prompted = read_json(folder / "family.json")["family"] == "t5"
-        self.tokenizer = (AutoTokenizer if self.prompted else M2M100Tokenizer).from_pretrained(folder)
+        self.text = T5Text(folder) if read_json(folder / "family.json")["family"] == "t5" else M2M100Text(folder)
         self.deterministic = settings.top_k == 1
         on_gpu = ctranslate2.get_cuda_device_count() > 0
         self.batch_size = GPU_BATCH if on_gpu else CPU_BATCH
@@ -68,17 +79,14 @@ class LocalTranslator(Translator):
         )
 
     def knows(self, language: str) -> bool:
-        return language in (T5_LANGUAGES if self.prompted else self.tokenizer.lang_code_to_token)
+        return language in self.text.languages
 
     def fits(self, sentence: str) -> bool:
-        return len(self.tokenizer.tokenize(sentence)) <= MAX_SOURCE_TOKENS
+        return len(self.text.split(sentence)) <= MAX_SOURCE_TOKENS
 
     def translate(self, sentences: Sequence[str], source: str, target: str, seed: int) -> list[str]:
-        if self.prompted:
-            lead, prefix = self.tokenizer.tokenize(f"Translate {T5_LANGUAGES[source]} to {T5_LANGUAGES[target]}:"), []
-        else:
-            lead, prefix = [self.tokenizer.get_lang_token(source)], [self.tokenizer.get_lang_token(target)]
-        tokens = [[*lead, *self.tokenizer.tokenize(sentence), self.tokenizer.eos_token] for sentence in sentences]
+        lead, prefix = self.text.cues(source, target)
+        tokens = [[*lead, *self.text.split(sentence), END] for sentence in sentences]
         order = sorted(range(len(tokens)), key=lambda i: len(tokens[i]))
         ctranslate2.set_random_seed(seed)
         translations = [""] * len(tokens)
@@ -95,7 +103,6 @@ class LocalTranslator(Translator):
             )
             for i, result in zip(batch, results, strict=True):
                 # With no end token, the model ran into the length limit and the sentence is cut short.
-                if (output := result.hypotheses[0])[-1:] == [self.tokenizer.eos_token]:
-                    ids = self.tokenizer.convert_tokens_to_ids(output[len(prefix) :])
-                    translations[i] = self.tokenizer.decode(ids, skip_special_tokens=True).strip()
+                if (output := result.hypotheses[0])[-1:] == [END]:
+                    translations[i] = self.text.join(output[len(prefix) : -1]).strip()
         return translations

@@ -79,9 +79,9 @@ def _read(path: Path) -> Raw:
         raise UserError(f"{path}, line {error.problem_mark.line + 1}: {error.problem}.") from None
     except (YAMLError, RecursionError) as error:
         raise UserError(f"{path}: not valid YAML: {error}") from None
-    if not isinstance(raw, dict | None):
-        raise UserError(f"{path}: expected `key: value` pairs.")
-    return raw or {}
+    if not isinstance(raw, dict):
+        raise UserError(f"{path}: {'it is empty' if raw is None else 'expected `key: value` pairs'}.")
+    return raw
 
 
 def _tidy(layer: Raw, path: Path) -> Raw:

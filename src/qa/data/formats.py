@@ -18,7 +18,6 @@ from qa.files import decode
 
 MAX_FILE_BYTES = 2 * 1024**3
 REQUIRED = ("question", "context")
-TABLE_SUFFIXES = {".csv", ".tsv"}
 
 
 @contextmanager
@@ -38,7 +37,7 @@ def naming(path: Path) -> Iterator[None]:
 
 
 def read_records(path: Path) -> Iterator[Record]:
-    """The content decides the format, since the course's files have no extension."""
+    """Where the name does not tell the format, the content does: the course's files have no extension."""
     _limit(path.stat().st_size)
     with path.open("rb") as file:
         magic = file.peek(4)[:4]
@@ -46,12 +45,12 @@ def read_records(path: Path) -> Iterator[Record]:
             yield from _parquet(file)
         elif magic == b"PK\x03\x04":
             _limit(sum(member.file_size for member in zipfile.ZipFile(file).infolist()))
-            yield from (flat_record(cells, place) for place, cells in sheet_rows(file, REQUIRED))
+            yield from (flat_record(cells, place, from_sheet=True) for place, cells in sheet_rows(file, REQUIRED))
         elif magic == b"\xd0\xcf\x11\xe0":
             raise UserError("an old .xls or a password-protected workbook. Save it as .xlsx or CSV.")
         else:
             stream = cast(IO[bytes], gzip.GzipFile(fileobj=file)) if magic[:2] == b"\x1f\x8b" else file
-            yield from _text(_lines(stream, path), bool(TABLE_SUFFIXES & {s.lower() for s in path.suffixes[-2:]}))
+            yield from _text(_lines(stream, path), Path(path.name.lower().removesuffix(".gz")).suffix)
 
 
 def parse_json(text: str, first_line: int = 1) -> Any:
@@ -75,13 +74,13 @@ def _lines(stream: IO[bytes], path: Path) -> Iterator[tuple[int, str]]:
         yield number, decode(line, path, number)
 
 
-def _text(lines: Iterator[tuple[int, str]], is_table: bool) -> Iterator[Record]:
+def _text(lines: Iterator[tuple[int, str]], suffix: str) -> Iterator[Record]:
     number, first = next(((number, line) for number, line in lines if line.strip()), (0, ""))
     if not first:
         return
-    if is_table or not first.lstrip().startswith(("{", "[")):
+    if suffix in (".csv", ".tsv") or not (suffix in (".json", ".jsonl") or first.lstrip().startswith(("{", "["))):
         text = "\n" * (number - 1) + first + "".join(line for _, line in lines)
-        yield from (flat_record(cells, place) for place, cells in text_rows(text, REQUIRED))
+        yield from (flat_record(cells, place, from_sheet=True) for place, cells in text_rows(text, REQUIRED))
         return
     try:
         value = json.loads(first)

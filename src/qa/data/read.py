@@ -4,6 +4,7 @@ import hashlib
 import math
 import re
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import IntEnum
 from pathlib import Path
@@ -96,8 +97,7 @@ def check_texts(question: str, context: str) -> None:
 def _example(record: Record, places: dict[str, str], reading: Reading) -> Example:
     question, written = _text(record.question, "question").strip(), _text(record.context, "context")
     check_texts(question, written)
-    # A spreadsheet saved on Windows gets CRLF inside its cells too.
-    context = written.replace("\r\n", "\n") if not record.blank_is_null else written
+    question, context = (_plain(text, record) for text in (question, written))
     identifier = _text(record.id, "id").strip() or _made_id(question, context, places)
     if identifier in places:
         raise UserError(f"the id {quote(identifier)} is also that of {places[identifier]}.")
@@ -120,29 +120,28 @@ def _with_answers(example: Example, record: Record, written: str, reading: Readi
     spans = []
     for text, start in dict.fromkeys((text, _text(start, "answer_start").strip()) for text, start in given):
         try:
-            spans.append(_place(text, start, written, example.context, reading.notes))
+            spans.append(_place(_plain(text, record), start, written, example.context, reading.notes))
         except UserError as error:
             reading.problems.append(Problem(record.place, str(error), Use.TRAIN))
             spans.append(Span(text, UNPLACED))
     listed = [_text(value, "answer") for value in record.references or [text for text, _ in given]]
-    references = tuple(dict.fromkeys(text.replace("\r\n", "\n").strip() for text in listed))
+    references = tuple(dict.fromkeys(_plain(text, record).strip() for text in listed))
     return example._replace(answers=tuple(spans), references=references, labelled=bool(given) or flag in _YES)
 
 
 def _place(text: str, offset: str, written: str, context: str, notes: Counter[str]) -> Span:
     """Locate an answer. `written` is the context before its line ends were unified."""
-    answer = (text.replace("\r\n", "\n") if len(written) != len(context) else text).strip()
-    if offset in ("", "-1"):
+    answer = text.strip()
+    if offset.lower() in ("", "-1", "nan"):
         return _find(answer, context, notes)
-    # Spreadsheets write 1234 as 1234.0 or 1,234.
-    if not (number := re.fullmatch(r"\+?(\d{1,12}|\d{1,3}(?:[,' \u00a0\u202f]\d{3}){1,3})(?:[.,]0{1,2})?", offset)):
-        raise UserError(f"answer_start is {quote(offset)}, which is not a whole number from 0 up.")
-    given = int(re.sub(r"\D", "", number[1]))
-    padding = len(text) - len(text.lstrip())
-    for start in (given + padding, given, given + padding - written.count("\r\n", 0, given)):
+    given = _whole_number(offset)
+    # It may count from before or after the spaces that pad either cell, and CRLF as one character or two.
+    padding, indent = (len(own) - len(own.lstrip()) for own in (text, context))
+    line_ends = written.count("\r\n", 0, given) if len(written) != len(context) else 0
+    for start in (given + padding, given, given + padding - line_ends, given + indent):
         found = context[start : start + len(answer)]
-        if found.lower() == answer.lower():
-            notes["answers that differ from their passage in letter case"] += found != answer
+        if found.lower().replace("\u00a0", " ") == answer.lower().replace("\u00a0", " "):
+            notes["answers that differ from their passage in letter case or spacing"] += found != answer
             return Span(found, start)
     where = context.find(answer)
     hint = f"It is at {where}, counting characters from 0." if where >= 0 else "It is nowhere in the passage."
@@ -150,6 +149,16 @@ def _place(text: str, offset: str, written: str, context: str, notes: Counter[st
         f"answer_start {given} points to {quote(context[given : given + len(answer)])}, "
         f"not to the answer {quote(answer)}. {hint}"
     )
+
+
+def _whole_number(offset: str) -> int:
+    """Spreadsheets also write 1234 as 1234.0, 1,234 or 1.234E+03."""
+    grouped = re.fullmatch(r"\d{1,3}([,' \u00a0\u202f]\d{3})+(\.0+)?", offset)
+    with suppress(ValueError):
+        number = float(re.sub(r"[^\d.]", "", offset) if grouped else offset.replace(",", "."))
+        if number >= 0 and number.is_integer():
+            return int(number)
+    raise UserError(f"answer_start is {quote(offset)}, which is not a whole number from 0 up.")
 
 
 def _find(answer: str, context: str, notes: Counter[str]) -> Span:
@@ -184,6 +193,11 @@ def _text(value: Any, name: str) -> str:
     raise UserError(f"the {name} is stored as a {type(value).__name__}, not as text.{hint}")
 
 
+def _plain(text: str, record: Record) -> str:
+    """Saving and pasting put CRLF and no-break spaces into cells. JSON and Parquet are taken to the letter."""
+    return text.replace("\r\n", "\n").replace("\u00a0", " ") if record.from_sheet else text
+
+
 def _title(value: Any) -> str:
     # Only used to split by article, so a damaged one is no reason to refuse the file.
     return value.encode(errors="replace").decode() if isinstance(value, str) else ""
@@ -191,7 +205,7 @@ def _title(value: Any) -> str:
 
 def _made_id(question: str, context: str, taken: dict[str, str]) -> str:
     """Made from the content, so it survives sorting and saving in another format."""
-    name = hashlib.sha256(f"{question}\0{context}".encode()).hexdigest()[:12]
+    name = hashlib.sha256(" ".join(f"{question} \0 {context}".split()).encode()).hexdigest()[:12]
     made, copies = f"q{name}", 1
     while made in taken:
         made = f"q{name}-{(copies := copies + 1)}"

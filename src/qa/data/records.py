@@ -21,6 +21,7 @@ class Record(NamedTuple):
     impossible: Any = None
     blank_is_null: bool = False  # An empty list of answers says "unanswerable"; an empty cell does not.
     title: Any = None
+    from_sheet: bool = False
 
 
 def plain_name(header: Any) -> str:
@@ -72,7 +73,7 @@ def mrqa_records(paragraph: Mapping[str, Any], line: str) -> Iterator[Record]:
         )
 
 
-def flat_record(cells: Iterable[tuple[Any, Any]], place: str) -> Record:
+def flat_record(cells: Iterable[tuple[Any, Any]], place: str, from_sheet: bool = False) -> Record:
     """Read one row of a table, or one flat JSON object."""
     row: dict[str, Any] = {}
     for header, value in cells:
@@ -91,6 +92,7 @@ def flat_record(cells: Iterable[tuple[Any, Any]], place: str) -> Record:
         impossible=row.get("is_impossible"),
         blank_is_null=listed,
         title=row.get("title"),
+        from_sheet=from_sheet,
     )
 
 

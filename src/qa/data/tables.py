@@ -23,7 +23,7 @@ def text_rows(text: str, required: Sequence[str]) -> list[Row]:
         for separator in SEPARATORS:
             if _is_header(next(csv.reader([line], delimiter=separator, skipinitialspace=True), []), required):
                 body = text[sum(map(len, head[:skipped])) :]
-                return _parse(body, separator, skipped + 1)
+                return _parse(body, separator, skipped + 1, spaced=line.count(f"{separator} ") == line.count(separator))
     raise _no_header(required, next((line.strip() for line in head if line.strip()), ""))
 
 
@@ -63,7 +63,7 @@ def _shown(cell: Any) -> Any:
     return cell.value
 
 
-def _parse(body: str, separator: str, first_row: int) -> list[Row]:
+def _parse(body: str, separator: str, first_row: int, spaced: bool) -> list[Row]:
     def read(**dialect: Any) -> list[Row]:
         rows: list[list[str]] = []
         try:
@@ -75,7 +75,7 @@ def _parse(body: str, separator: str, first_row: int) -> list[Row]:
         return list(_label(rows, first_row, strict=True))
 
     try:
-        return read()
+        return read(skipinitialspace=spaced)
     except UserError:
         # Typed files put a space after the separator, and many TSV writers never quote.
         with suppress(UserError):

@@ -3,6 +3,7 @@
 import base64
 import io
 from collections.abc import Mapping, Sequence
+from itertools import cycle
 from typing import Any, NamedTuple
 
 import matplotlib
@@ -22,6 +23,7 @@ STYLE: Any = {
     "svg.fonttype": "none",
     "svg.hashsalt": "qa",
 }
+COLOURS = [colour for shade in (0, 1) for colour in matplotlib.color_sequences["tab20"][shade::2]]
 VERDICT_COLOURS = {"better": "#1a7f37", "worse": "#c62828"}
 QUESTION_WORDS = ("what", "which", "who", "when", "where", "why", "how")
 Histories = Mapping[str, Mapping[str, Any]]
@@ -158,9 +160,15 @@ def _gate(name: str, result: Mapping[str, Any]) -> Plot | None:
 def _curves(histories: Histories, part: str, key: str, title: str, caption: str) -> Plot | None:
     axes = _axes("step", "")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    for name, history in histories.items():
+    for colour, (name, history) in zip(cycle(COLOURS), histories.items()):
         if points := [(point["step"], point[key]) for point in history.get(part, []) if key in point]:
-            axes.plot(*zip(*points, strict=True), marker="o" if len(points) < 20 else "", linewidth=1, label=name)
+            axes.plot(
+                *zip(*points, strict=True),
+                marker="o" if len(points) < 20 else "",
+                linewidth=1,
+                color=colour,
+                label=name,
+            )
     return _finish(axes, title, caption) if axes.lines else None
 
 
@@ -176,8 +184,7 @@ def _cross_validation(histories: Histories) -> Plot | None:
 def _axes(x: str, y: str, height: float = 3.2) -> Axes:
     axes = Figure((5, height), layout="constrained").subplots()
     axes.set(xlabel=x, ylabel=y)
-    colours = matplotlib.color_sequences["tab20"]
-    axes.set_prop_cycle(color=[*colours[::2], *colours[1::2]])
+    axes.set_prop_cycle(color=COLOURS)
     return axes
 
 

@@ -38,6 +38,12 @@ class Bootstrap:
         seeds, freedom = self._between_seeds(scores)
         return self._interval(scores.mean(axis=0), [(seeds / len(scores), freedom)], comparisons)
 
+    def score(self, scores: Scores) -> Estimate:
+        """`mean`, for scores from 0 to 100. All right or all wrong is no certainty, though every resample agrees."""
+        value, low, high = self.mean(scores)
+        unseen = 0 if high > low else 1 - 0.025 ** (1 / self.count)
+        return Estimate(value, low - unseen * value, high + unseen * (100 - value))
+
     def difference(self, first: Scores, second: Scores, comparisons: int, same_seeds: bool) -> Estimate:
         """`first - second`. A side with one seed is taken to vary by seed as much as the other."""
         if same_seeds:

@@ -27,7 +27,7 @@ def score_rows(contest: Contest) -> list[Row]:
         for entrant in contest.entrants:
             row: Row = {"split": contest.split, "experiment": entrant.name, "set": name, "questions": int(mask.sum())}
             for metric in ("f1", "exact_match"):
-                row |= _columns(metric, bootstrap.mean(getattr(entrant, metric)[:, mask]), 0)
+                row |= _columns(metric, bootstrap.score(getattr(entrant, metric)[:, mask]), 0)
             each = entrant.f1[:, mask].mean(axis=1)
             rows.append(row | {"seeds": len(each), "worst_seed_f1": each.min(), "best_seed_f1": each.max()})
     return rows

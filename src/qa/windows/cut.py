@@ -85,8 +85,8 @@ class Cutter:
 
 
 def _valid(text: str) -> str:
-    """Half a surrogate pair becomes one other character, so offsets hold."""
-    return text if text.isascii() else text.encode(errors="replace").decode()
+    """No-break spaces and halves of surrogate pairs each become one other character, so offsets hold."""
+    return text if text.isascii() else text.replace("\u00a0", " ").encode(errors="replace").decode()
 
 
 def _label(example: Example, offsets: Ints) -> tuple[int, int] | None:

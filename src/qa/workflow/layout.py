@@ -1,12 +1,11 @@
 """Where each stage's files go. The rules declare these patterns, and the plan fills them in."""
 
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from qa.config.schema import Download
 
-# Snakemake's own records lie beside it. Where they are gone, so is this, and every stage is redone.
 PROVENANCE = ".snakemake/qa-provenance"
 DOWNLOAD = "results/downloads/{download}"
 ENCODER = "results/encoders/{encoder}"
@@ -68,3 +67,14 @@ def download_name(source: Download) -> str:
     """MRQA's training and dev files share their names, so each lies in a folder named by its checksum."""
     name = "".join(c for c in PurePosixPath(urlsplit(source.url).path).name if c.isalnum() or c in "._-")
     return f"{source.sha256[:12]}/{name.strip('.') or 'file'}"
+
+
+def ensure_provenance() -> None:
+    """Without its records, Snakemake cannot see that a recipe changed.
+
+    This file lies among them and is an input of the first stages. Where they are gone, it is new, and
+    every stage is redone.
+    """
+    if not (path := Path(PROVENANCE)).exists():
+        path.parent.mkdir(exist_ok=True)
+        path.touch()
