@@ -58,6 +58,7 @@ def test_layers_and_extends(load):
         ("data_seed: 1\ndata_seed: 2", "line 2: found duplicate key"),
         ("a:\n\tb", "line 2"),
         ("", "it is empty"),
+        ("revisions: {distilbert-base-uncased: abc}", "Did you mean 'distilbert/distilbert-base-uncased'?"),
     ],
 )
 def test_mistakes_are_named(load, text, message):

@@ -187,6 +187,13 @@ def test_mrqa_trains_on_the_span_and_scores_on_the_list(write):
     assert (example.answers, example.references) == ((Span("foxes", 2),), ("Fox",))
 
 
+def test_an_mrqa_span_of_nothing_does_not_make_a_question_unanswerable(write):
+    entry = {"qid": "1", "question": "q", "answers": ["den"], "detected_answers": [{"char_spans": [[1, 1]]}]}
+    assert read_examples(write(lines([{"context": "A den", "qas": [entry]}])), Use.TRAIN)[0].answers == (
+        Span("den", 2),
+    )
+
+
 def test_equal_questions_are_not_merged(write):
     examples = read_examples(write("question,context\nq,x\nq,x\nq,y\n"), Use.ASK)
     assert len({example.id for example in examples}) == 3

@@ -74,6 +74,13 @@ def test_offsets_survive_marks_jamo_and_emoji(family, answer):
     assert label_text(window, context) == answer
 
 
+def test_cutting_in_groups_changes_nothing(monkeypatch):
+    whole = windows_of(sample("news"))
+    monkeypatch.setattr("qa.windows.cut.CHARACTERS_AT_ONCE", 1)
+    assert [window[:-2] for window in windows_of(sample("news"))] == [window[:-2] for window in whole]
+    assert windows_of([]) == []
+
+
 def test_special_tokens_in_a_passage_stay_text():
     (window,) = windows_of([labelled("Who?", "the [SEP] water")])
     assert window.input_ids.tolist().count(tokenizer().token_to_id("[SEP]")) == 2

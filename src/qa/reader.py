@@ -1,7 +1,7 @@
 """Answer questions from Python, with a trained model or one from the Hub."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import tee
 from pathlib import Path
 from typing import Any
 
@@ -23,8 +23,6 @@ from qa.predict import predict, prepare
 from qa.windows.cut import Cutter
 from qa.windows.tokenizer import pretrained_tokenizer
 from qa.windows.window import by_question
-
-QUESTIONS_AT_ONCE = 256
 
 
 class Reader:
@@ -102,11 +100,9 @@ class Reader:
         """Like `answer_many`, but lazy."""
         if top_k < 1:
             raise UserError(f"top_k is {top_k}; it must be at least 1.")
-        examples = (_example(number, pair) for number, pair in enumerate(pairs, 1))
-        while chunk := list(islice(examples, QUESTIONS_AT_ONCE)):
-            questions = by_question(predict(self.model, self.cutter.cut(chunk)))
-            for example, scored in zip(chunk, questions, strict=True):
-                yield self.decoder.decode(scored, example.context, top_k)
+        to_cut, to_decode = tee(_example(number, pair) for number, pair in enumerate(pairs, 1))
+        for example, scored in zip(to_decode, by_question(predict(self.model, self.cutter.cut(to_cut))), strict=True):
+            yield self.decoder.decode(scored, example.context, top_k)
 
 
 def _given(**options: Any) -> dict[str, Any]:

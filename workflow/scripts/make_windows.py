@@ -13,7 +13,5 @@ snakemake: Any
 with job(snakemake) as recipe:
     tokenizer = Tokenizer.from_file(f"{snakemake.input.tokenizer}/tokenizer.json")
     cutter = Cutter(tokenizer, WindowSettings(**recipe["windows"]))
-    chunks = stream_examples(snakemake.input.examples)
-    windows = (window for chunk in chunks for window in cutter.cut(chunk, cutter.counts["questions"]))
-    write_windows(windows, snakemake.output[0])
+    write_windows(cutter.cut(stream_examples(snakemake.input.examples)), snakemake.output[0])
     log.info(", ".join(f"{count} {what}" for what, count in (+cutter.counts).items()))

@@ -36,6 +36,9 @@ def load_study(path: Path, overrides: Raw | None = None) -> Study:
         for place, names in {"report.experiments": study.report.experiments, **study.targets}.items():
             for name in names:
                 _require(name, written, place)
+        models = {study.augment.model, *(experiment.encoder for experiment in study.experiments.values())}
+        for name in study.revisions.keys() - models:
+            raise UserError(f"revisions: nothing here uses the model '{name}'. {suggest(name, sorted(models))}")
     except UserError as error:
         raise UserError(f"{path}: {error}") from None
     return study

@@ -39,16 +39,16 @@ def write_examples(examples: Sequence[Example], path: PathLike, **extra: Sequenc
         pq.write_table(table, scratch, row_group_size=ROWS_PER_GROUP, compression="zstd")
 
 
-def stream_examples(path: PathLike) -> Iterator[list[Example]]:
+def stream_examples(path: PathLike) -> Iterator[Example]:
     for batch in pq.ParquetFile(path).iter_batches(ROWS_PER_GROUP, columns=SCHEMA.names):
         columns = batch.to_pydict()
         columns["answers"] = [tuple(Span(**span) for span in spans) for spans in columns["answers"]]
         columns["references"] = [tuple(texts) for texts in columns["references"]]
-        yield [Example(*row) for row in zip(*columns.values(), strict=True)]
+        yield from map(Example._make, zip(*columns.values(), strict=True))
 
 
 def load_examples(path: PathLike) -> list[Example]:
-    return [example for chunk in stream_examples(path) for example in chunk]
+    return list(stream_examples(path))
 
 
 def load_column(path: PathLike, name: str) -> list[Any]:

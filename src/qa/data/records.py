@@ -57,7 +57,8 @@ def mrqa_records(paragraph: Mapping[str, Any], line: str) -> Iterator[Record]:
             # MRQA spans include their end, and their text sometimes differs from the listed one.
             spans = [span for found in entry.get("detected_answers", []) for span in found["char_spans"]]
             answers = [(paragraph["context"][start : end + 1], start) for start, end in spans]
-        except (KeyError, TypeError, ValueError):
+            answers = [(text, start) for text, start in answers if text.strip()]
+        except (AttributeError, KeyError, TypeError, ValueError):
             raise UserError(f"{place}: 'detected_answers' needs 'char_spans' of [start, end].") from None
         listed = _answers(entry.get("answers"), place)
         identifier = entry.get("qid", entry.get("id"))

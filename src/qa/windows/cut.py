@@ -1,7 +1,7 @@
 """Tokenize each passage once, and cut it into overlapping windows for each of its questions."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import chain
 
 import numpy as np
@@ -13,6 +13,7 @@ from qa.data.example import UNPLACED, Example
 from qa.errors import UserError
 from qa.windows.window import Ints, Window
 
+CHARACTERS_AT_ONCE = 1_000_000
 _IS_SPACE = np.array([chr(code).isspace() for code in range(0x3002)])
 _JOINS = regex.compile(r"[\p{M}\u200d\u1160-\u11ff\p{Emoji_Modifier}\p{Regional_Indicator}]")
 
@@ -35,8 +36,14 @@ class Cutter:
         self.middle = ids[question[-1] + 1 : context[0]]
         self.segment: int = probe.type_ids[context[0]]
 
-    def cut(self, examples: Sequence[Example], first_row: int = 0) -> Iterator[Window]:
-        """Every example gets at least one window, in order."""
+    def cut(self, examples: Iterable[Example]) -> Iterator[Window]:
+        """Every example gets at least one window, in order. Lazy, so memory does not grow with their number."""
+        row = 0
+        for group in _groups(examples):
+            yield from self._cut_group(group, row)
+            row += len(group)
+
+    def _cut_group(self, examples: list[Example], first_row: int) -> Iterator[Window]:
         contexts = list(dict.fromkeys(example.context for example in examples))
         encoded = self.tokenizer.encode_batch(list(map(_valid, contexts)), add_special_tokens=False)
         passages = {
@@ -82,6 +89,19 @@ class Cutter:
         self.counts["questions with several windows"] += len(windows) > 1
         self.counts["answers in no window"] += bool(example.references) and not any(w.start for w in windows)
         return windows
+
+
+def _groups(examples: Iterable[Example]) -> Iterator[list[Example]]:
+    group: list[Example] = []
+    size = 0
+    for example in examples:
+        new_passage = not group or example.context != group[-1].context
+        if new_passage and size > CHARACTERS_AT_ONCE:
+            yield group
+            group, size = [], 0
+        group.append(example)
+        size += len(example.question) + new_passage * len(example.context)
+    yield group
 
 
 def _valid(text: str) -> str:
