@@ -1,8 +1,7 @@
-"""Extractive question answering that holds up on unfamiliar text.
-
-    snakemake results/test/dat_aug.json --cores 8              # full scale
-    snakemake -d FOLDER results/test/dat_aug.json --cores 2    # any other study
-"""
+# Extractive question answering that holds up on unfamiliar text.
+#
+#     snakemake results/test/dat_aug.json --cores 8              # full scale
+#     snakemake -d FOLDER results/test/dat_aug.json --cores 2    # any other study
 
 
 include: "workflow/rules/common.smk"

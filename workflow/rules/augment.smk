@@ -1,4 +1,4 @@
-"""Backtranslation."""
+# Backtranslation.
 
 
 rule translate:

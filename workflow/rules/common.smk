@@ -1,4 +1,4 @@
-"""Load and check the study, and connect the rules to its plan."""
+# Load and check the study, and connect the rules to its plan.
 
 import os
 import sys

@@ -1,4 +1,4 @@
-"""Everything that needs the network. These rules are local, so compute nodes need none."""
+# Everything that needs the network. These rules are local, so compute nodes need none.
 
 
 rule download:

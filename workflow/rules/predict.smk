@@ -1,4 +1,4 @@
-"""A model's scores, and the answers decoded from them."""
+# A model's scores, and the answers decoded from them.
 
 
 rule predict:

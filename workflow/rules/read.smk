@@ -1,4 +1,4 @@
-"""From files as users have them to checked examples."""
+# From files as users have them to checked examples.
 
 
 rule read:

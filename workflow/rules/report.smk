@@ -1,4 +1,4 @@
-"""The report."""
+# The report.
 
 
 rule report:

@@ -1,4 +1,4 @@
-"""Scores."""
+# Scores.
 
 
 rule score:

@@ -1,4 +1,4 @@
-"""Names for whole studies: one rule per entry of the config's `targets`."""
+# Names for whole studies: one rule per entry of the config's `targets`.
 
 for target, experiments in study.targets.items():
 

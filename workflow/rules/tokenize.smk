@@ -1,4 +1,4 @@
-"""From examples to labelled windows."""
+# From examples to labelled windows.
 
 
 rule vocabulary:

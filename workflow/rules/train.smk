@@ -1,4 +1,4 @@
-"""Training, and the model that users take away."""
+# Training, and the model that users take away.
 
 
 rule train:
