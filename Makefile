@@ -6,7 +6,7 @@ READY := .venv/.ready
 .PHONY: demo test test-models test-kills test-slurm benchmark lock
 
 demo: $(READY)
-	$(BIN)/snakemake -d examples/sample results/test/dat_aug.json results/report.html --cores $(CORES) --quiet rules host
+	$(BIN)/snakemake -d examples/sample results/test/dat_aug.json results/report.html --cores $(CORES) --quiet rules host progress
 	@$(BIN)/python -m qa.workflow.summary examples/sample/results/test/baseline.json examples/sample/results/test/dat_aug.json
 	@echo "The report: examples/sample/results/report.html"
 

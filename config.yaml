@@ -122,7 +122,7 @@ defaults:
 
   allow_null: null             # null: only if trained here on unanswerable questions
   decoder:
-    method: best               # course, expected_f1
+    method: best               # consensus, course, expected_f1
     max_answer_tokens: 30
     threshold: 0.0             # for answering null; or tune
     temperature: 1.0           # or fit

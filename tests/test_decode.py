@@ -104,6 +104,26 @@ def test_course_follows_the_starter_code(seed):
     assert tokens(replace(BEST, method="course").decode(windows, CONTEXT)[0]) == max(candidates)[1]
 
 
+def test_consensus_adds_up_an_answer_that_occurs_twice():
+    context = "Ada Bob ADA"
+    window = scored([[-9, -9]] * HEAD + [[1.9, 1.9], [2, 2], [1.8, 1.8], [-9, -9]])
+    best = replace(BEST, max_answer_tokens=1)
+    assert [a.text for a in best.decode([window], context, 3)] == ["Bob", "Ada", "ADA"]
+    assert [a.text for a in replace(best, method="consensus").decode([window], context, 3)] == ["Ada", "ADA", "Bob"]
+
+
+@given(st.integers(0, 999), st.floats(-9, 0))
+def test_consensus_equals_brute_force_and_leaves_null_alone(seed, threshold):
+    windows, best = random_windows(seed), replace(BEST, allow_null=True, threshold=threshold)
+    spans, _ = all_spans(windows, 30)
+    q = {key: np.exp(spans[key]) for key in sorted(spans, key=spans.get)[-40:]}
+    theirs, ours = (d.decode(windows, CONTEXT, 60) for d in (best, replace(best, method="consensus")))
+    assert [bool(answer.text) for answer in ours] == [bool(answer.text) for answer in theirs]
+    # Every word of CONTEXT is different, so word overlap is token overlap.
+    winner = next(answer for answer in ours if answer.text)
+    assert algorithm_1(q, *tokens(winner)) == pytest.approx(max(algorithm_1(q, *key) for key in q))
+
+
 def test_course_misses_a_one_token_answer():
     window = scored([[0, 0]] * HEAD + [[9, 9], [0, 0], [0, 0]])
     assert BEST.decode([window], CONTEXT)[0].text == "w00"

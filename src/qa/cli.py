@@ -40,7 +40,9 @@ def parser() -> argparse.ArgumentParser:
     for reading in (predict, ask):
         reading.add_argument("--model", required=True, help="a folder, such as results/models/best, or a Hub name")
         reading.add_argument("--top-k", type=int, default=1, metavar="K", help="give this many answers")
-        reading.add_argument("--decode", choices=["best", "course", "expected-f1"], help="default: the model's own")
+        reading.add_argument(
+            "--decode", choices=["best", "consensus", "course", "expected-f1"], help="default: the model's own"
+        )
         reading.add_argument(
             "--allow-null",
             action=argparse.BooleanOptionalAction,

@@ -54,7 +54,7 @@ class Reader:
         """Load a folder under results/models, any transformers folder, or a Hub model.
 
         Args:
-            decode: best, course or expected-f1.
+            decode: best, consensus, course or expected-f1.
             allow_null: whether "no answer" is an answer. A model trained here knows; others may not.
             threshold: how far null must lead the best span to win.
             max_answer_tokens: the longest answer.

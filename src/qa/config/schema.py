@@ -180,7 +180,7 @@ class WindowSettings(Settings):
 
 
 class DecoderSettings(Settings):
-    method: Annotated[str, _one_of(["best", "course", "expected_f1"])]
+    method: Annotated[str, _one_of(["best", "consensus", "course", "expected_f1"])]
     max_answer_tokens: Annotated[int, Field(gt=0, le=512)]
     threshold: float | Literal["tune"]
     temperature: Positive | Literal["fit"]

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
 
+from qa.decode.consensus import VOTERS, by_agreement
 from qa.decode.course import course_span
 from qa.decode.expected_f1 import expected_f1
 from qa.decode.spans import Table, gather_spans
@@ -59,9 +61,18 @@ class Decoder:
             gains = np.maximum(expected_f1(weights), np.finfo(float).tiny)
             # Rounded, or the running sums' error would decide ties.
             merit = np.where(merit > -np.inf, best + self.temperature * np.log(gains).round(10), -np.inf)
+        order = self._order(scored, merit)
+        if self.method == "consensus":
+            voters = list(islice(order, VOTERS))
+            texts = [context[slice(*spans.characters(*span))] for span in voters]
+            winners = [voters[i] for i in by_agreement(texts, [weights[span] for span in voters])]
+            # Scores go with the places, so the vote decides which answer is given, and never whether one is.
+            merit = merit.copy()
+            merit[tuple(zip(*winners, strict=True))] = [spans.scores[span] for span in voters]
+            order = chain(winners, order)
         answers: dict[str, Answer] = {}
         margins = []
-        for first, extra in self._order(scored, merit):
+        for first, extra in order:
             start, end = spans.characters(first, extra)
             if (text := context[start:end]) not in answers:
                 answers[text] = Answer(text, start, end, float(weights[first, extra] * np.exp(-log_total)))

@@ -1,0 +1,15 @@
+"""Prefer the answer whose words the likely spans share, wherever in the passage they lie."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+VOTERS = 40  # The best spans. Together they hold nearly all of the probability.
+
+
+def by_agreement(texts: Sequence[str], weights: Sequence[float]) -> list[int]:
+    """Indices of `texts`, by their weighted word overlap with all of them; ties keep their order."""
+    words = [set(re.findall(r"\w+", text.casefold())) or {text} for text in texts]
+    overlap = np.array([[2 * len(a & b) / (len(a) + len(b)) for b in words] for a in words])
+    return sorted(range(len(texts)), key=(-overlap * weights).sum(axis=1).__getitem__)
