@@ -28,6 +28,7 @@ def test_a_download_is_whole_and_checked_or_absent(study):
         output = study.run(target, fails=True)
         assert f"put it at {study.folder}/downloads/{SHA256[:12]}/news.json" in output
         assert "make demo" in output
+        assert f"\n[download {SHA256[:12]}/news.json] Error: " in output
         assert "Traceback" not in output
         assert "does not have the sha256" in study.run(target, fails=True)
         assert not [path for path in study.folder.rglob("downloads/*/*") if path.suffix != ".log"]

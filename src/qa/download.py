@@ -6,6 +6,7 @@ import pooch
 
 from qa.errors import UserError
 from qa.files import digest_path
+from qa.progress import progress
 
 TIMEOUT_SECONDS = 60
 
@@ -17,8 +18,10 @@ def download(url: str, sha256: str, target: Path) -> None:
             raise UserError(f"{target} is not the file at {url}: its sha256 differs. Replace or delete it.")
         return
     try:
-        fetcher = pooch.HTTPDownloader(progressbar=True, timeout=TIMEOUT_SECONDS, chunk_size=1 << 20)
-        pooch.retrieve(url, f"sha256:{sha256}", fname=target.name, path=target.parent, downloader=fetcher)
+        # pooch fills in the total.
+        with progress("downloading", 1, "bytes") as bar:
+            fetcher = pooch.HTTPDownloader(progressbar=bar, timeout=TIMEOUT_SECONDS, chunk_size=1 << 20)
+            pooch.retrieve(url, f"sha256:{sha256}", fname=target.name, path=target.parent, downloader=fetcher)
     except OSError as error:
         raise UserError(
             f"Could not download {url} ({type(error).__name__}). Run the command again, or fetch that file "

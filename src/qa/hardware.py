@@ -1,6 +1,8 @@
 """What this machine can do, and process settings that make the most of it."""
 
+import atexit
 import ctypes
+import gc
 import os
 import platform
 from typing import TYPE_CHECKING
@@ -17,6 +19,11 @@ def keep_freed_memory() -> None:
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_MMAP_MAX, 0)
         libc.mallopt(_M_TRIM_THRESHOLD, -1)
+
+
+def exit_quickly() -> None:
+    """Skip the last garbage collections, which take a second once torch and transformers are loaded."""
+    atexit.register(gc.freeze)
 
 
 def limit_threads(threads: int) -> None:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from qa.commands.output import print_json
 from qa.data.read import Use, read_examples
-from qa.hardware import keep_freed_memory
+from qa.hardware import exit_quickly, keep_freed_memory
 from qa.progress import counting
 
 if TYPE_CHECKING:
@@ -19,6 +19,7 @@ def load_reader(arguments: Namespace) -> "Reader":
     from qa.reader import Reader
 
     keep_freed_memory()
+    exit_quickly()
     names = ("decode", "allow_null", "threshold", "max_answer_tokens", "precision", "revision")
     return Reader.load(arguments.model, **{name: getattr(arguments, name) for name in names})
 
