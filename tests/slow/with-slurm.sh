@@ -39,6 +39,14 @@ NodeName=$node NodeAddr=127.0.0.1 CPUs=$(nproc) RealMemory=64000
 PartitionName=main Nodes=$node Default=YES MaxTime=INFINITE State=UP
 CONF
 
+# Snakemake's plugin clears SLURM_* variables, and a real site has its configuration in /etc.
+mkdir "$state/bin"
+for name in sbatch scancel scontrol sinfo squeue srun; do
+  printf '#!/bin/sh\nSLURM_CONF=%s exec %s "$@"\n' "$SLURM_CONF" "$(command -v $name)" >"$state/bin/$name"
+  chmod +x "$state/bin/$name"
+done
+PATH=$state/bin:$PATH
+
 mungekey --create --keyfile "$state/munge.key"
 munged --foreground --force --key-file "$state/munge.key" --socket "$state/munge.socket" \
   --pid-file "$state/munged.pid" --seed-file "$state/munged.seed" >"$state/munged.log" 2>&1 &
