@@ -115,6 +115,7 @@ defaults:
   warmup: 0.0                  # share of the steps
   clip: null                   # largest gradient norm
   ema: null                    # decay of an average of the weights, which is what gets evaluated
+  checkpoint: best             # by validation F1; or last, which validates nothing
   evaluate_every: 2000         # steps; also at each epoch's end
   cross_validation: null       # {folds, checks}: choose the number of steps on the training questions
   precision: auto              # bf16 where the hardware has it, else fp32

@@ -18,6 +18,19 @@ def weights(folder):
     return {file.relative_to(folder): digest_path(file) for file in folder.rglob("*.safetensors")}
 
 
+def wait_for_a_random_moment(process, entry, dice):
+    """Counted in checkpoints and not in seconds, so that a slow machine gets as far as a fast one."""
+
+    def written():
+        return [file.stat().st_mtime_ns for file in entry.glob("work/checkpoint.safetensors")]
+
+    for _ in range(dice.randrange(3)):
+        before = written()
+        while process.poll() is None and written() in (before, []):
+            time.sleep(0.05)
+    time.sleep(dice.uniform(0, 3))
+
+
 @pytest.mark.parametrize("name", ["dat_aug", "moe"])
 def test_kills_at_random_moments(local, tmp_path, name):
     study, target, dice = local.copy(tmp_path / "study"), f"results/trained/{name}", random.Random(name)
@@ -31,17 +44,17 @@ def test_kills_at_random_moments(local, tmp_path, name):
         while True:
             log.unlink(missing_ok=True)
             with study.start(target, "--rerun-incomplete", start_new_session=True) as process:
-                while process.poll() is None and not (log.exists() and "Training data" in log.read_text()):
-                    time.sleep(0.05)
-                deadline = time.monotonic() + dice.uniform(0, 12)
-                while process.poll() is None and (time.monotonic() < deadline or kills == KILLS_EACH):
+                while process.poll() is None and not (log.exists() and "steps on" in log.read_text()):
                     time.sleep(0.05)
                 resumed += log.exists() and "resuming after" in log.read_text()
-                if process.poll() is not None:
-                    assert process.returncode == 0, process.stdout.read()
+                if kills < KILLS_EACH:
+                    wait_for_a_random_moment(process, entry, dice)
+                if kills == KILLS_EACH or process.poll() is not None:
+                    output = process.communicate()[0]
+                    assert process.returncode == 0, output
                     break
                 os.killpg(process.pid, signal.SIGKILL)
             kills += 1
             study.run("--unlock")
         assert weights(study.folder / target) == weights(local.folder / target)
-    assert resumed
+    assert resumed >= KILLS_EACH // 2

@@ -245,6 +245,7 @@ class Experiment(Training):
     paraphrase: Names
     without: Names
     score_on: Names
+    checkpoint: Annotated[str, _one_of(["best", "last"])]
     seeds: Annotated[list[Seed], BeforeValidator(_as_list), AfterValidator(_distinct), Field(min_length=1)]
     allow_null: bool | None
     decoder: DecoderSettings

@@ -85,7 +85,7 @@ class Run:
     @property
     def select(self) -> list[Part]:
         """The in-domain validation sets that it trains on, or else those that it is scored on."""
-        if not self.settings.epochs or self.settings.cross_validation:
+        if not self.settings.epochs or self.settings.cross_validation or self.settings.checkpoint == "last":
             return []
         trained = {part.set for part in self.train}
         in_domain = [data_set.name for data_set in self.study.data.in_domain if data_set.name in trained]
