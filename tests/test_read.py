@@ -222,5 +222,7 @@ def test_check_command(qa, write):
     status, out, err = qa("check", good, bad, "--json")
     findings = json.loads(out)
     assert (status, findings["ok"], findings["files"][1]["problems"][0]["place"]) == (1, False, "row 2")
-    assert findings["shared"] == [{"files": [str(good), str(bad)], "ids": 2, "passages": 2, "questions": 2}]
+    assert findings["shared"] == [
+        {"files": [str(good), str(bad)], "ids": 2, "passages": 2, "questions": 2, "answers": 2}
+    ]
     assert "bad.csv, row 2" in err

@@ -17,6 +17,7 @@ from transformers import AutoModelForQuestionAnswering, AutoTokenizer
 from qa import Reader
 from qa.data.parquet import load_examples
 from qa.paths import ROOT, SAMPLE
+from qa.score import score_sets
 
 ATTACK = '<img src=x onerror="window.hacked=1"></script><b>bold</b>'
 REPORTED = ["baseline", "dat_aug", "expected_f1_calibrated", "soup", "mixed", "few_shot", "bidaf"]
@@ -27,6 +28,8 @@ def study(tmp_path_factory, encoders):
     study = Study.create(tmp_path_factory.mktemp("a study"), encoders())
     path = study.folder / "data/tickets.csv"
     tickets = pd.read_csv(path)
+    # One question on every passage has the same words and answer.
+    tickets.loc[~tickets["context"].duplicated(), ["question", "answer"]] = ["What is the type?", "bold"]
     tickets.assign(context=tickets["context"] + f" {ATTACK}").to_csv(path, index=False)
     study.set("experiments/dat_aug", {"seeds": [1, 2]})
     study.set("experiments/soup", {"soup": ["dat_aug"]})
@@ -43,7 +46,7 @@ def test_the_result_agrees_with_qa_score(study, qa):
     for suffix in ("json", "csv"):
         scored = json.loads(qa("score", *gold, study.folder / f"results/predictions/test/baseline.{suffix}")[1])
         assert [scored[key] for key in ("f1", "exact_match", "questions")] == [result["f1"], result["exact_match"], 36]
-    assert result["seen_in_training"] == {"questions": 0, "questions_on_seen_passages": 0}
+    assert result["seen_in_training"] == {"questions": 0, "questions_on_seen_passages": 0, "repeated": 0}
     assert result["course"].keys() == {"f1", "exact_match"}
     assert result["encoder"]["version"] and result["data"]["examples/news/train"]["sha256"]
 
@@ -124,6 +127,24 @@ def test_the_reports_tables(study):
             study.json(f"results/test/{name}.json")["f1"], abs=0.01
         )
     assert "| dat_aug | baseline |" in study.text("results/report/differences.md")
+
+
+def test_questions_that_training_repeats_are_counted_and_set_aside(study):
+    tickets = load_examples(study.folder / "results/examples/tickets/test.parquet")
+    repeated = [example.id for example in tickets if example.question == "What is the type?"]
+    result = study.json("results/test/few_shot.json")
+    assert result["repeated_ids"] == repeated != []
+    assert result["seen_in_training"] == {"questions": 0, "questions_on_seen_passages": 0, "repeated": len(repeated)}
+
+    sets = [load_examples(study.folder / f"results/examples/{name}/test.parquet") for name in result["sets"]]
+    rest = {"rest": [example for examples in sets for example in examples if example.id not in repeated]}
+    ours, theirs = (
+        score_sets(rest, study.json(f"results/predictions/test/{n}.json")) for n in ("few_shot", "baseline")
+    )
+    table = pd.read_csv(study.folder / "results/report/differences_without_repeats.csv").set_index("experiment")
+    assert table.loc["few_shot", "questions"] == 36 - len(repeated)
+    assert table.loc["few_shot", "f1_difference"] == pytest.approx(ours["f1"] - theirs["f1"], abs=0.01)
+    assert f"{len(repeated)} of these questions were asked in training" in study.text("results/report.html")
 
 
 def test_ten_pivots_by_ten_repeats(study, tmp_path):

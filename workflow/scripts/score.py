@@ -5,7 +5,7 @@ from qa.card import read_card
 from qa.data.parquet import load_examples
 from qa.files import read_json, write_json
 from qa.workflow.job import job, log
-from qa.workflow.result import FORMAT, mean_over_seeds, score_run, seen_in_training
+from qa.workflow.result import FORMAT, mean_over_seeds, repeated_ids, score_run, seen_in_training
 
 snakemake: Any
 
@@ -13,6 +13,7 @@ with job(snakemake) as recipe:
     inputs, settings = snakemake.input, recipe["experiment"]
     sets = dict(zip(recipe["sets"], map(load_examples, inputs.examples), strict=True))
     runs = [score_run(sets, path) for path in inputs.answers]
+    repeated = repeated_ids(sets, inputs.trained_on)
     card = read_card(inputs.models[0])
     result = {"format": FORMAT, **dict(snakemake.wildcards.items()), **mean_over_seeds(runs)}
     result |= {
@@ -21,11 +22,12 @@ with job(snakemake) as recipe:
             for seed, run in zip(settings["seeds"], runs, strict=True)
         },
         "optimistic": recipe["optimistic"],
-        "seen_in_training": seen_in_training(inputs.examples, inputs.trained_on),
+        "seen_in_training": seen_in_training(inputs.examples, inputs.trained_on) | {"repeated": len(repeated)},
         "settings": settings,
         "data": {str(Path(*Path(path).parts[1:]).with_suffix("")): read_json(path) for path in inputs.counts},
     }
-    write_json(result | {key: card[key] for key in ("decoder", "encoder", "versions")}, snakemake.output[0])
+    result |= {key: card[key] for key in ("decoder", "encoder", "versions")}
+    write_json(result | {"repeated_ids": repeated}, snakemake.output[0])
     if result["f1"] is None:
         log.info("%(questions)d questions have predictions, and no answers to score them against.", result)
     else:

@@ -6,6 +6,10 @@ from qa.data.check import LONGEST_ANSWER_WORDS, describe, overlaps
 from qa.data.read import Reading, Use, read_file
 
 STOPS = {Use.ASK: "any use", Use.SCORE: "scoring and training", Use.TRAIN: "training"}
+SHARED = (
+    "{files[0]} and {files[1]} share {passages} passages, {questions} questions on them, {ids} ids, "
+    "and {answers} pairs of question and answer on any passage."
+)
 
 
 def run(arguments: Namespace) -> None:
@@ -23,11 +27,7 @@ def run(arguments: Namespace) -> None:
         for path, findings in files.items():
             print("\n  ".join([f"{path}", *_lines(findings)]))
         for pair in shared:
-            print(
-                "{files[0]} and {files[1]} share {questions} questions, {passages} passages and {ids} ids.".format(
-                    **pair
-                )
-            )
+            print(SHARED.format(**pair))
     for reading in readings.values():
         reading.require(Use.TRAIN)
 

@@ -1,6 +1,6 @@
 """Describe what was read from files, and what they share."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from itertools import combinations
 from statistics import median
@@ -31,14 +31,20 @@ def describe(examples: Sequence[Example]) -> dict[str, Any]:
     }
 
 
+def answer_keys(question: str, references: Iterable[str]) -> set[int]:
+    """A question that shares one of these with training can be answered from memory, whatever its passage."""
+    return {fingerprint(question, text) for text in references}
+
+
 def overlaps(files: Mapping[str, Sequence[Example]]) -> list[dict[str, Any]]:
-    """For each pair of files that share anything: how many ids, passages, and questions on one passage."""
+    """For each pair of files that share anything: how many ids, passages, questions on them, and `answer_keys`."""
     key = cache(fingerprint)
     keys: dict[str, dict[str, set[Any]]] = {
         name: {
             "ids": {example.id for example in examples},
             "passages": {key(example.context) for example in examples},
             "questions": {(key(example.question), key(example.context)) for example in examples},
+            "answers": {own for example in examples for own in answer_keys(example.question, example.references)},
         }
         for name, examples in (files.items() if len(files) > 1 else ())
     }

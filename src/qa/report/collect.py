@@ -40,6 +40,12 @@ class Contest:
     def set_names(self) -> list[str]:
         return list(dict.fromkeys(self.sets.tolist()))
 
+    @property
+    def repeated(self) -> NDArray[np.bool_]:
+        """Which questions any entrant was trained on with the same answer."""
+        ids = {own for entrant in self.entrants for own in entrant.result["repeated_ids"]}
+        return np.array([example.id in ids for example in self.examples])
+
 
 def collect(entries: list[dict[str, Any]]) -> tuple[list[Contest], list[str]]:
     """Each entry has an `experiment`, a `split`, its `runs` and its `sets`. Also names what has no labels."""

@@ -16,6 +16,7 @@ from qa.workflow import layout
 from qa.workflow.layout import Part
 
 TEMPLATES = Path(__file__).with_name("templates")
+SECTION_TABLES = ("scores", "differences", "differences_without_repeats", "published")
 
 
 def write_report(recipe: dict[str, Any], page: Path, folder: Path) -> None:
@@ -23,7 +24,7 @@ def write_report(recipe: dict[str, Any], page: Path, folder: Path) -> None:
     sections = [_section(contest) for contest in contests]
     paraphrased = [Part(*part) for part in recipe["paraphrased"]]
     histories = {run: read_json(Path(layout.TRAINED.format(run=run), "training.json")) for run in recipe["trained"]}
-    named = {key: [row for own in sections for row in own[key]] for key in ("scores", "differences", "published")}
+    named = {key: [row for own in sections for row in own[key]] for key in SECTION_TABLES}
     named |= {"paraphrases": tables.paraphrase_rows(paraphrased), "stages": tables.stage_rows(recipe["stages"])}
 
     folder.mkdir(parents=True, exist_ok=True)
@@ -53,6 +54,7 @@ def _section(contest: Contest) -> dict[str, Any]:
         "passages": len(set(contest.passages.tolist())),
         "scores": scores,
         "differences": differences,
+        "differences_without_repeats": tables.difference_rows(contest, without_repeats=True),
         "published": published,
         "published_cells": tables.cells(published),
         "one_seed": all(len(entrant.f1) == 1 for entrant in contest.entrants),

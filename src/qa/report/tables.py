@@ -33,15 +33,24 @@ def score_rows(contest: Contest) -> list[Row]:
     return rows
 
 
-def difference_rows(contest: Contest) -> list[Row]:
+def difference_rows(contest: Contest, without_repeats: bool = False) -> list[Row]:
     """Each experiment's F1 against the first one's."""
     baseline, *others = contest.entrants
-    bootstrap = Bootstrap(contest.passages.tolist())
+    kept = ~(contest.repeated & without_repeats)
+    # Leaving out none of the questions, or all, makes no second comparison.
+    if without_repeats and (kept.all() or not kept.any()):
+        return []
+    bootstrap = Bootstrap(contest.passages[kept].tolist())
     rows = []
     for entrant in others:
         same_seeds = entrant.result["settings"]["seeds"] == baseline.result["settings"]["seeds"]
-        estimate = bootstrap.difference(entrant.f1, baseline.f1, len(others), same_seeds)
-        names = {"split": contest.split, "experiment": entrant.name, "against": baseline.name}
+        estimate = bootstrap.difference(entrant.f1[:, kept], baseline.f1[:, kept], len(others), same_seeds)
+        names = {
+            "split": contest.split,
+            "experiment": entrant.name,
+            "against": baseline.name,
+            "questions": int(kept.sum()),
+        }
         # Questions that a model has trained on say nothing about it, however clear the gap.
         seen = any("seen in training" in own.result["optimistic"] for own in (entrant, baseline))
         verdict = "not comparable: seen in training" if seen else estimate.verdict

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pyarrow.parquet as pq
 
+from qa.data.check import answer_keys
 from qa.data.example import Example
 from qa.data.parquet import load_column
 from qa.score import score_sets
@@ -38,6 +39,14 @@ def mean_over_seeds(results: Sequence[Any]) -> Any:
     if isinstance(first, list):
         return [mean_over_seeds(column) for column in zip(*results, strict=True)]
     return fmean(results) if isinstance(first, float) else first
+
+
+def repeated_ids(sets: Mapping[str, Sequence[Example]], trained: Sequence[str]) -> list[str]:
+    """The scored questions that were trained on with the same answer, on any passage."""
+    known: set[int] = set()
+    for path in trained:
+        known.update(*map(answer_keys, load_column(path, "question"), load_column(path, "references")))
+    return [e.id for examples in sets.values() for e in examples if known & answer_keys(e.question, e.references)]
 
 
 def seen_in_training(scored: Sequence[str], trained: Sequence[str]) -> dict[str, int]:
