@@ -54,6 +54,9 @@ class Monitor:
             self.bar.set_postfix_str(f"loss {figures['loss']:.3f}", refresh=False)
         else:
             log.info("Step %d: %s", step, ", ".join(f"{name} {value:.2f}" for name, value in figures.items()))
+            if step == self.first:
+                # Or the time left would take this validation for part of the next step.
+                self.bar.unpause()
         for name, value in figures.items() if self.writer else ():
             self.writer.add_scalar(name, value, step)
 
