@@ -1,7 +1,6 @@
 # The main environment, for `snakemake --sdm conda`. qa.post-deploy.sh fills it from requirements.txt.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.11
   - pip
