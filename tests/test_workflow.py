@@ -198,7 +198,7 @@ def test_init_writes_a_study_that_plans(qa, tmp_path, own_data):
     plan = subprocess.run(
         [sys.executable, "-m", "snakemake", "-n"], cwd=tmp_path, capture_output=True, text=True, check=True
     )
-    assert f"results/test/{'few_shot' if own_data else 'dat_aug'}.json" in plan.stdout
+    assert f"results/test/{'best' if own_data else 'dat_aug'}.json" in plan.stdout
     assert "exists already" in qa(*arguments)[2]
 
 

@@ -35,18 +35,14 @@ data:
       split: {{train: {share}}}    # the rest is the test split; no passage is in both
 {limits}
 experiments:
-  # The model as it is published.
-  baseline: {start}
-  # That model, tuned on your training questions. Cross-validation decides for how long, and may keep it as it is.
-  few_shot: {{cross_validation: {{folds: {folds}}}}}
+  # The model as it is published. deepset/roberta-base-squad2 is twice the size.
+  baseline: {{encoder: deepset/tinyroberta-squad2, epochs: 0, allow_null: {allow_null}}}
 
 report:
-  experiments: [baseline, few_shot]
+  # `best` is that model, tuned on your training questions by the recommended recipe.
+  experiments: [baseline, best]
 """
-START = "{encoder: distilbert/distilbert-base-cased-distilled-squad, epochs: 0}"
-START_WITH_NULL = "{encoder: deepset/roberta-base-squad2, epochs: 0, allow_null: true}"
 TRAIN_SHARE = 0.6
-FOLDS = 3
 # Passage text, counted once per question, that a laptop gets through in minutes.
 CHARACTERS = {"train": 400_000, "test": 2_000_000}
 
@@ -83,7 +79,7 @@ def _own_config(source: Path) -> str:
         parts = split_by_passage(examples, Split(train=TRAIN_SHARE), default_study().data_seed)
     except UserError:
         parts = {"train": []}
-    if (passages := len({example.context for example in parts["train"]})) < 2:
+    if len({example.context for example in parts["train"]}) < 2:
         raise UserError(
             f"{source} has too few passages: training needs two, and testing needs others. "
             "Give each question the paragraph that answers it, not the whole document."
@@ -100,6 +96,5 @@ def _own_config(source: Path) -> str:
         file=json.dumps(f"data/{source.name}", ensure_ascii=False),
         share=TRAIN_SHARE,
         limits=limits,
-        start=START_WITH_NULL if has_unanswerable(examples) else START,
-        folds=min(FOLDS, passages),
+        allow_null=json.dumps(has_unanswerable(examples)),
     )
