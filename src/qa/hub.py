@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from qa.errors import UserError
 from qa.files import digest_path
@@ -57,6 +57,17 @@ def quiet_transformers() -> None:
 
 def _snapshot(name: str, revision: str | None, offline: bool) -> Path:
     from huggingface_hub import snapshot_download
+    from huggingface_hub.utils.tqdm import tqdm
+
+    class Delayed(tqdm):
+        """Shows nothing for a model that is cached already."""
+
+        def __init__(self, *arguments: Any, **options: Any) -> None:
+            super().__init__(*arguments, **options | {"delay": 2})
+
+        def refresh(self, *arguments: Any, **options: Any) -> None:
+            if not self.disable and self.format_dict["elapsed"] >= self.delay:
+                super().refresh(*arguments, **options)
 
     patterns = _FILES + ([PICKLED[name]] if name in PICKLED else [])
     try:
@@ -67,6 +78,7 @@ def _snapshot(name: str, revision: str | None, offline: bool) -> Path:
                 allow_patterns=patterns,
                 ignore_patterns="*/*",
                 local_files_only=offline,
+                tqdm_class=Delayed,
             )
         )
     except (OSError, ValueError) as error:
