@@ -144,7 +144,7 @@ def test_questions_that_training_repeats_are_counted_and_set_aside(study):
     table = pd.read_csv(study.folder / "results/report/differences_without_repeats.csv").set_index("experiment")
     assert table.loc["few_shot", "questions"] == 36 - len(repeated)
     assert table.loc["few_shot", "f1_difference"] == pytest.approx(ours["f1"] - theirs["f1"], abs=0.01)
-    assert f"{len(repeated)} of these questions were asked in training" in study.text("results/report.html")
+    assert f"Training also asked {len(repeated)} of these questions" in study.text("results/report.html")
 
 
 def test_ten_pivots_by_ten_repeats(study, tmp_path):
