@@ -1,6 +1,7 @@
 """Read a study's results into tables."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -40,7 +41,7 @@ class Contest:
     def set_names(self) -> list[str]:
         return list(dict.fromkeys(self.sets.tolist()))
 
-    @property
+    @cached_property
     def repeated(self) -> NDArray[np.bool_]:
         """Which questions any entrant was trained on with the same answer."""
         ids = {own for entrant in self.entrants for own in entrant.result["repeated_ids"]}

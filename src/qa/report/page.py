@@ -54,7 +54,7 @@ def _section(contest: Contest) -> dict[str, Any]:
         "passages": len(set(contest.passages.tolist())),
         "scores": scores,
         "differences": differences,
-        "differences_without_repeats": tables.difference_rows(contest, without_repeats=True),
+        "differences_without_repeats": tables.difference_rows_without_repeats(contest),
         "published": published,
         "published_cells": tables.cells(published),
         "one_seed": all(len(entrant.f1) == 1 for entrant in contest.entrants),

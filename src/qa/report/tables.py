@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from qa.files import read_json
 from qa.report.collect import Contest
@@ -33,13 +34,19 @@ def score_rows(contest: Contest) -> list[Row]:
     return rows
 
 
-def difference_rows(contest: Contest, without_repeats: bool = False) -> list[Row]:
+def difference_rows(contest: Contest) -> list[Row]:
     """Each experiment's F1 against the first one's."""
+    return _differences(contest, np.full(len(contest.examples), True))
+
+
+def difference_rows_without_repeats(contest: Contest) -> list[Row]:
+    """Empty if training repeats none of the questions, or all: that makes no second comparison."""
+    repeated = contest.repeated
+    return _differences(contest, ~repeated) if repeated.any() and not repeated.all() else []
+
+
+def _differences(contest: Contest, kept: NDArray[np.bool_]) -> list[Row]:
     baseline, *others = contest.entrants
-    kept = ~(contest.repeated & without_repeats)
-    # Leaving out none of the questions, or all, makes no second comparison.
-    if without_repeats and (kept.all() or not kept.any()):
-        return []
     bootstrap = Bootstrap(contest.passages[kept].tolist())
     rows = []
     for entrant in others:
