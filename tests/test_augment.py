@@ -1,4 +1,5 @@
 import json
+from collections import Counter
 
 import pytest
 import sentencepiece
@@ -78,21 +79,32 @@ def test_the_seed_decides_and_each_repeat_has_its_own(tmp_path):
     assert len(set(map(tuple, first["repeats"]))) == 3
 
 
+def test_every_repeat_of_a_sentence_is_its_own_round_trip(tmp_path):
+    class Stamping(Shuffler):
+        def translate(self, sentences, source, target, seed):
+            return [f"{sentence} {seed}" if source == "en" else sentence for sentence in sentences]
+
+    found = trips([*sample("news"), *sample("nature")], tmp_path, Stamping, repeats=10)
+    for sentence, *own in zip(found["sentences"], *found["repeats"], strict=True):
+        assert len(set(own)) == 10
+        assert all(text.split()[:3] == sentence.split()[:3] for text in own)
+
+
 def test_translation_resumes(tmp_path):
     class Failing(Shuffler):
         calls = 0
 
         def translate(self, *arguments):
             Failing.calls += 1
-            if Failing.calls == 6:
+            if Failing.calls == 7:
                 raise MemoryError
             return super().translate(*arguments)
 
     with pytest.raises(MemoryError):
         trips(sample("news"), tmp_path, Failing)
     assert trips(sample("news"), tmp_path, Failing) == trips(sample("news"), tmp_path / "unbroken")
-    # Three repeats of two chunks, there and back, and the two calls of the chunk that broke.
-    assert Failing.calls == 12 + 2
+    # A call there for each repeat of a chunk (1, 2 and 3) and one back; and two calls of the chunk that broke.
+    assert Failing.calls == 6 + 3 + 2
 
 
 def test_an_overlong_sentence_is_translated_whole_in_parts(tmp_path):
@@ -171,3 +183,14 @@ def test_sampling_follows_the_seed_whatever_came_before(m2m100):
     first, other, again = (translator.translate(["a flood"] * 60, "fr", "ja", seed) for seed in (1, 2, 1))
     assert first == again != other
     assert LocalTranslator(SETTINGS, m2m100, threads=2).translate(["a flood"] * 60, "fr", "ja", 1) == first
+
+
+def test_repeats_made_at_once_are_like_those_made_apart(m2m100):
+    translator = LocalTranslator(SETTINGS, m2m100, 1)
+    apart = translator.translate(["a flood"] * 600, "fr", "ja", 1)
+    likeliest, times = Counter(apart).most_common(1)[0]
+    assert 100 < times < 500
+    together = translator.samples(["a flood"] * 600, "fr", "ja", 2, 3)
+    assert [repeat.count(likeliest) for repeat in together] == pytest.approx([times] * 3, abs=60)
+    for target, reply in [("de", "the river"), ("zh", "the county")]:
+        assert all(repeat.count(reply) > 10 for repeat in translator.samples(["the town"] * 20, "en", target, 0, 3))

@@ -1,5 +1,6 @@
 """A translation model on this machine, sampled through CTranslate2."""
 
+import random
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -85,24 +86,32 @@ class LocalTranslator(Translator):
         return len(self.text.split(sentence)) <= MAX_SOURCE_TOKENS
 
     def translate(self, sentences: Sequence[str], source: str, target: str, seed: int) -> list[str]:
+        return self.samples(sentences, source, target, seed, 1)[0]
+
+    def samples(self, sentences: Sequence[str], source: str, target: str, seed: int, count: int) -> list[list[str]]:
+        """Each sentence is encoded once, and decoded `count` times."""
         lead, prefix = self.text.cues(source, target)
         tokens = [[*lead, *self.text.split(sentence), END] for sentence in sentences]
         order = sorted(range(len(tokens)), key=lambda i: len(tokens[i]))
         ctranslate2.set_random_seed(seed)
-        translations = [""] * len(tokens)
-        for first in range(0, len(order), self.batch_size):
-            batch = order[first : first + self.batch_size]
+        dice, size = random.Random(seed), -(-self.batch_size // count)
+        translations = [[""] * len(tokens) for _ in range(count)]
+        for first in range(0, len(order), size):
+            batch = order[first : first + size]
             results = self.model.translate_batch(
                 [tokens[i] for i in batch],
                 target_prefix=[prefix] * len(batch) if prefix else None,
                 beam_size=1,
                 sampling_topk=self.settings.top_k,
+                num_hypotheses=count,
                 max_input_length=0,
                 max_decoding_length=3 * len(tokens[batch[-1]]) + 16,
                 return_end_token=True,
             )
             for i, result in zip(batch, results, strict=True):
-                # With no end token, the model ran into the length limit and the sentence is cut short.
-                if (output := result.hypotheses[0])[-1:] == [END]:
-                    translations[i] = self.text.join(output[len(prefix) : -1]).strip()
+                # They come best first, which would give the last repeat every sentence's worst.
+                for repeat, output in zip(translations, dice.sample(result.hypotheses, count), strict=True):
+                    # With no end token, the model ran into the length limit and the sentence is cut short.
+                    if output[-1:] == [END]:
+                        repeat[i] = self.text.join(output[len(prefix) : -1]).strip()
         return translations

@@ -2,6 +2,7 @@
 
 import logging
 import re
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from qa.errors import UserError
 from qa.files import digest, read_json, write_json
 from qa.progress import progress
 
-CHUNK = 384  # Sentences between two saves.
+CHUNK = 384  # Round trips between two saves.
 PROBE = 32  # Sentences in the first chunk, so that a hopeless pivot fails in seconds.
 MIN_SHARED_WORDS = 0.2
 MAX_UNTRANSLATED = 0.9
@@ -37,26 +38,27 @@ def round_trips(sentences: Sequence[str], translator: Translator, pivot: str, wo
         if not translator.knows(language):
             raise UserError(f"augment: the translator does not know the language '{language}'.")
     parts = [_fitting(sentence, translator) for sentence in sentences]
-    chunks = _chunks(sorted({part for own in parts for part in own}))
     count = 1 if translator.deterministic else settings.repeats
-    repeats = []
-    with progress(f"translating through {pivot}", count * sum(map(len, chunks)), "sentences") as bar:
-        for repeat in range(count):
-            trips: dict[str, list[str]] = {}
-            for number, chunk in enumerate(chunks):
-                if not (saved := work / f"{repeat}.{number}.json").exists():
-                    seed = int(digest([settings.seed, pivot, repeat, number])[:7], 16)
-                    write_json(_there_and_back(chunk, translator, pivot, seed), saved)
-                trips |= zip(chunk, read_json(saved), strict=True)
-                shared = _check(trips, pivot)
-                bar.update(len(chunk))
-            backs = [[trips[part][1] for part in own] for own in parts]
-            repeats.append([" ".join(own) if all(own) else "" for own in backs])
+    texts = {part for own in parts for part in own}
+    trips: list[dict[str, list[str]]] = [{} for _ in range(count)]
+    tally: Counter[str] = Counter()
+    with progress(f"translating through {pivot}", count * len(texts), "sentences") as bar:
+        for number, (chunk, wanted) in enumerate(_chunks(texts, count)):
+            if not (saved := work / f"{number}.json").exists():
+                seed = int(digest([settings.seed, pivot, wanted.start, number])[:7], 16)
+                write_json(_there_and_back(chunk, translator, pivot, seed, len(wanted)), saved)
+            for repeat, found in zip(wanted, read_json(saved), strict=True):
+                trips[repeat] |= zip(chunk, found, strict=True)
+                tally += _tally(chunk, found)
+            _check(tally, pivot)
+            bar.update(len(chunk) * len(wanted))
+    backs = [[[found[part][1] for part in own] for own in parts] for found in trips]
+    repeats = [[" ".join(own) if all(own) else "" for own in repeat] for repeat in backs]
     counts: dict[str, Any] = {
         "sentences": len(sentences),
         "sentences_translated_in_parts": sum(len(own) > 1 for own in parts),
         "failed_round_trips_left_as_written": sum(texts.count("") for texts in repeats),
-        "shared_words": round(shared, 3) if chunks else None,
+        "shared_words": round(tally["shared words"] / max(tally["words"], 1), 3) if texts else None,
         "repeats": count,
     }
     if count < settings.repeats:
@@ -71,32 +73,40 @@ def _fitting(sentence: str, translator: Translator) -> list[str]:
     return [part for half in halve(sentence) if half for part in _fitting(half, translator)]
 
 
-def _chunks(texts: list[str]) -> list[list[str]]:
-    """A fair sample first, then chunks of like length, which batch well."""
-    texts = sorted(texts, key=digest)
-    probe, rest = texts[:PROBE], sorted(texts[PROBE:], key=len)
-    return [chunk for chunk in (probe, *(rest[i : i + CHUNK] for i in range(0, len(rest), CHUNK))) if chunk]
+def _chunks(texts: set[str], count: int) -> list[tuple[list[str], range]]:
+    """Sentences, and the repeats to make of them at once: a fair sample first, then like lengths, which batch well."""
+    shuffled, size = sorted(texts, key=digest), -(-CHUNK // count)
+    probe, rest = shuffled[:PROBE], sorted(shuffled[PROBE:], key=len)
+    chunks = [(probe, range(1)), (probe, range(1, count))]
+    chunks += [(rest[i : i + size], range(count)) for i in range(0, len(rest), size)]
+    return [(chunk, repeats) for chunk, repeats in chunks if chunk and repeats]
 
 
-def _there_and_back(chunk: list[str], translator: Translator, pivot: str, seed: int) -> list[list[str]]:
+def _there_and_back(chunk: list[str], translator: Translator, pivot: str, seed: int, count: int) -> list[Any]:
+    """For each of `count` repeats, each sentence in the pivot language and back."""
     language = translator.settings.language
-    there = translator.translate(chunk, language, pivot, seed)
-    arrived = [text for text in there if text]
-    back = iter(translator.translate(arrived, pivot, language, seed + 1) if arrived else ())
-    return [[text, next(back) if text else ""] for text in there]
+    there = translator.samples(chunk, language, pivot, seed, count)
+    arrived = [text for repeat in there for text in repeat if text]
+    back = iter(translator.translate(arrived, pivot, language, seed + count) if arrived else ())
+    return [[[text, next(back) if text else ""] for text in repeat] for repeat in there]
 
 
-def _check(trips: dict[str, list[str]], pivot: str) -> float:
-    """Refuse a pivot that the model cannot do; return the share of words that come back."""
-    shared = total = 0
-    for source, (_, back) in trips.items():
+def _tally(chunk: list[str], trips: list[list[str]]) -> Counter[str]:
+    tally = Counter(trips=len(chunk))
+    for source, (there, back) in zip(chunk, trips, strict=True):
         before, after = (set(re.findall(r"\w+", text.lower())) for text in (source, back))
-        shared, total = shared + 2 * len(before & after), total + len(before) + len(after)
-    if shared < MIN_SHARED_WORDS * total:
+        tally["words"] += len(before) + len(after)
+        tally["shared words"] += 2 * len(before & after)
+        tally["untranslated"] += source == there
+    return tally
+
+
+def _check(tally: Counter[str], pivot: str) -> None:
+    """Refuse a pivot that the model cannot do."""
+    if (shared := tally["shared words"]) < MIN_SHARED_WORDS * (total := tally["words"]):
         raise UserError(
             f"augment.pivots: round trips through '{pivot}' share only {shared / total:.0%} of their words with "
             "their sources. The model cannot do this language: drop the pivot, or choose another model."
         )
-    if sum(source == there for source, (there, _) in trips.items()) > MAX_UNTRANSLATED * len(trips):
+    if tally["untranslated"] > MAX_UNTRANSLATED * tally["trips"]:
         raise UserError(f"augment.pivots: the translator returns its input unchanged for '{pivot}'.")
-    return shared / max(total, 1)
