@@ -3,41 +3,19 @@
 Every time is that of a whole process, start-up included. Run it on a quiet machine.
 """
 
-import argparse
 import json
-import os
-import subprocess
-import sys
-import tempfile
-import time
-from itertools import cycle, islice
 from pathlib import Path
-from typing import Any, NamedTuple
 
 import pyarrow.parquet as pq
+from bench import PRETRAINED, Bench, Timing, command_line, run_parts
 
-from qa.data.example import Example
-from qa.data.read import Use, read_examples
-from qa.data.split import sample
-from qa.paths import SAMPLE, SNAKEFILE
-
-PRETRAINED = "distilbert/distilbert-base-uncased"
 TUNED = "distilbert/distilbert-base-cased-distilled-squad"
 TRANSLATOR = "google/flan-t5-base"
 PEERS = Path(__file__).with_name("peers.py")
 STAGES = ("train", "predict", "translate", "tokenize", "latency")
 
 
-class Timing(NamedTuple):
-    seconds: float
-    megabytes: float
-    output: str
-
-
-class Benchmark:
-    def __init__(self, folder: Path, examples: list[Example], options: argparse.Namespace) -> None:
-        self.folder, self.examples, self.options = folder, examples, options
-
+class Benchmark(Bench):
     def train(self) -> None:
         questions = self.questions(self.options.questions)
         # The same questions as two domains, for the adversary.
@@ -84,11 +62,7 @@ class Benchmark:
             self.row("generate", self.peer("translate", TRANSLATOR, self.folder / target, repeats), ours)
 
     def tokenize(self) -> None:
-        # Each copy gets a passage of its own, so passages repeat only as often as they do in the data.
-        copies = [
-            example._replace(context=f"{example.context} {i // len(self.examples)}")
-            for i, example in enumerate(islice(cycle(self.examples), self.options.questions * 100))
-        ]
+        copies = self.copies(self.options.questions * 500)
         self.study({"many": copies}, experiments={"baseline": {"encoder": PRETRAINED}})
         self.snakemake("results/trained/baseline", "--omit-from", "tokenize")
         ours = self.snakemake("results/trained/baseline", "--omit-from", "train")
@@ -101,46 +75,8 @@ class Benchmark:
         self.row("One short question, model loaded", ours)
         self.row("the stock forward pass alone", stock, ours)
 
-    def questions(self, count: int) -> list[Example]:
-        return list(islice(cycle(sample(self.examples, count, 0)), count))
-
-    def write(self, name: str, examples: list[Example]) -> Path:
-        rows = [
-            {
-                "id": f"{name}{i}",
-                "question": e.question,
-                "context": e.context,
-                "answers": [a._asdict() for a in e.answers],
-            }
-            for i, e in enumerate(examples)
-        ]
-        (path := self.folder / f"{name}.json").write_text(json.dumps(rows))
-        return path
-
-    def study(self, sets: dict[str, list[Example]], **config: Any) -> None:
-        data = [{"name": name, "train": str(self.write(name, examples))} for name, examples in sets.items()]
-        (self.folder / "config.yaml").write_text(json.dumps({"data": {"in_domain": data}} | config))
-
-    def snakemake(self, *arguments: str) -> Timing:
-        return self.time(
-            "-m", "snakemake", "-s", SNAKEFILE, "-d", self.folder, *arguments, "--cores", self.options.cores
-        )
-
     def peer(self, *arguments: object) -> Timing:
         return self.time(PEERS, *arguments)
-
-    def time(self, *arguments: object) -> Timing:
-        threads = {f"{name}_NUM_THREADS": str(self.options.cores) for name in ("OMP", "RAYON")}
-        out, err = self.folder / "stdout", self.folder / "stderr"
-        with out.open("w") as stdout, err.open("w") as stderr:
-            start = time.perf_counter()
-            command = [sys.executable, *map(str, arguments)]
-            process = subprocess.Popen(command, stdout=stdout, stderr=stderr, env=os.environ | threads)
-            _, status, usage = os.wait4(process.pid, 0)
-            seconds = time.perf_counter() - start
-        if status:
-            sys.exit(err.read_text())
-        return Timing(seconds, usage.ru_maxrss / 1024, out.read_text())
 
     def row(self, label: str, timing: Timing, ours: Timing | None = None) -> None:
         ratio = f"{timing.seconds / ours.seconds:.2f}" if ours else ""
@@ -149,19 +85,13 @@ class Benchmark:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", nargs="*", help="labelled questions; default: the sample's, repeated")
-    parser.add_argument("--cores", type=int, default=2)
+    parser = command_line(__doc__, STAGES)
     parser.add_argument("--questions", type=int, default=400, help="to train on; the other stages scale with it")
-    parser.add_argument("--only", nargs="+", choices=STAGES, default=STAGES)
     parser.add_argument("--fp32", action="store_true", help="also train in fp32, as a CPU without bf16 would")
     parser.add_argument("--compile", action="store_true", help="also time the Trainer with torch.compile")
     options = parser.parse_args()
-    examples = [e for path in options.data or sorted(SAMPLE.glob("data/*")) for e in read_examples(path, Use.TRAIN)]
     print("| | Seconds | Peak MB | Times ours |\n|---|--:|--:|--:|")
-    for stage in options.only:
-        with tempfile.TemporaryDirectory() as folder:
-            getattr(Benchmark(Path(folder), examples, options), stage)()
+    run_parts(Benchmark, options)
 
 
 if __name__ == "__main__":

@@ -21,8 +21,9 @@ def keep_freed_memory() -> None:
         libc.mallopt(_M_TRIM_THRESHOLD, -1)
 
 
-def exit_quickly() -> None:
-    """Skip the last garbage collections, which take a second once torch and transformers are loaded."""
+def collect_less() -> None:
+    """Make full garbage collections rare, and skip the last ones: torch and transformers make each slow."""
+    gc.set_threshold(*gc.get_threshold()[:2], 1000)
     atexit.register(gc.freeze)
 
 

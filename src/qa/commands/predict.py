@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from qa.commands.output import print_json
 from qa.data.read import Use, read_examples
-from qa.hardware import exit_quickly, keep_freed_memory
+from qa.hardware import collect_less, keep_freed_memory
 from qa.progress import counting
 
 if TYPE_CHECKING:
@@ -15,11 +15,11 @@ log = logging.getLogger(__name__)
 
 
 def load_reader(arguments: Namespace) -> "Reader":
+    keep_freed_memory()
+    collect_less()
     # Imported last, so that a bad file is refused before torch loads.
     from qa.reader import Reader
 
-    keep_freed_memory()
-    exit_quickly()
     names = ("decode", "allow_null", "threshold", "max_answer_tokens", "precision", "revision")
     return Reader.load(arguments.model, **{name: getattr(arguments, name) for name in names})
 

@@ -93,6 +93,6 @@ class Decoder:
         while ceiling > -np.inf:
             floor = flat.max() if wanted == 1 else np.partition(flat, -min(wanted, flat.size))[-min(wanted, flat.size)]
             found = np.flatnonzero((flat >= floor) & (flat < ceiling) & (flat > -np.inf))[::ties]
-            for index in found[np.argsort(-flat[found], kind="stable")]:
-                yield divmod(int(index), merit.shape[1])
-            ceiling, wanted = (floor if wanted < flat.size else -np.inf), wanted * 32
+            for index in found[np.argsort(-flat[found], kind="stable")].tolist():
+                yield divmod(index, merit.shape[1])
+            ceiling, wanted = (floor if wanted < flat.size else -np.inf), wanted * 64

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from qa.errors import UserError
-from qa.hardware import exit_quickly, keep_freed_memory, limit_threads
+from qa.hardware import collect_less, keep_freed_memory, limit_threads
 
 log = logging.getLogger("qa")
 
@@ -30,7 +30,7 @@ def job(snakemake: Any) -> Iterator[dict[str, Any]]:
     log.handlers, log.propagate = [to_file, to_terminal], False
     log.setLevel(logging.INFO)
     limit_threads(snakemake.threads)
-    exit_quickly()
+    collect_less()
     try:
         with ExitStack() as stack:
             if (gpus := snakemake.resources.get("gpu")) is not None:

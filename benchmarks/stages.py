@@ -1,0 +1,140 @@
+"""Time what has no peer, on a small input and on one ten times as large.
+
+Every time is that of a whole command or job. Encoders are small and random, so that they hide no other cost.
+"""
+
+import gzip
+import json
+from collections.abc import Iterator
+from itertools import groupby
+from pathlib import Path
+
+import pandas as pd
+from bench import PRETRAINED, Bench, Timing, command_line, run_parts
+from transformers import AutoConfig, AutoModelForQuestionAnswering, AutoTokenizer
+
+from qa.config.registry import HEADS
+from qa.data.example import Example
+from qa.hub import quiet_transformers
+
+PARTS = ("formats", "jobs", "models", "commands")
+QUESTIONS, TRAINED_ON = (2_000, 20_000), (8, 80)
+DECODERS = ("best", "consensus", "course", "expected_f1")
+
+
+class Stages(Bench):
+    def formats(self) -> None:
+        files = [dict(self.saved(self.copies(count), count)) for count in QUESTIONS]
+        self.heading("`qa check`", QUESTIONS)
+        for name in files[0]:
+            self.row(name, *(self.time("-m", "qa", "check", own[name]) for own in files))
+
+    def jobs(self) -> None:
+        experiments = {"baseline": {"encoder": self.encoder(1, 16), "max_steps": 1, "checkpoint": "last"}}
+        for method in DECODERS:
+            experiments[f"by_{method}"] = {"extends": "baseline", "decoder": {"method": method}}
+        jobs = {
+            "read": "read/many/test",
+            "tokenize": "tokenize/*/many/test",
+            "predict": "predict/test/baseline",
+            **{f"decode, `{method}`": f"decode/test/by_{method}" for method in DECODERS},
+            "score": "score/test/by_best",
+        }
+        again = ["`snakemake`, for the report of those four", "`snakemake`, with nothing to do"]
+        columns = []
+        for count in QUESTIONS:
+            path = str(self.write("many", self.copies(count)))
+            self.configure(
+                data={"out_of_domain": [{"name": "many", "train": path, "test": path}]},
+                defaults={"train_on": ["many"]},
+                experiments=experiments,
+                report={"experiments": list(experiments)[1:], "splits": ["test"]},
+            )
+            one_at_a_time = ("--default-resources", "slot=1", "--resources", "slot=1")
+            self.snakemake("results/report.html", "--omit-from", "report", *one_at_a_time)
+            columns.append([*map(self.job, jobs.values()), *(self.snakemake("results/report.html") for _ in again)])
+        self.heading("Job", QUESTIONS)
+        for label, *timings in zip([*jobs, *again], *columns, strict=True):
+            self.row(label, *timings)
+
+    def models(self) -> None:
+        base = {"encoder": self.encoder(2, 768), "epochs": 1, "checkpoint": "last", "train_on": ["few"]}
+        experiments = {f"with_{head}": base | {"head": head} for head in HEADS}
+        members = {f"member_{seed}": base | {"epochs": 1, "max_steps": 1, "train_on": [seed]} for seed in "abc"}
+        experiments["mixture"] = base | {"experts": list(members)}
+        experiments["bidaf"] = {"vectors": None, "epochs": 1, "checkpoint": "last", "train_on": ["few"]}
+        columns = []
+        for count in TRAINED_ON:
+            sets = {"few": self.questions(count)} | dict.fromkeys("abc", self.questions(1))
+            self.study(sets, experiments=experiments | members)
+            self.snakemake(*(f"results/trained/{name}" for name in experiments))
+            columns.append([self.job(f"train/{name}") for name in experiments])
+        self.heading("Train one epoch", TRAINED_ON)
+        for name, *timings in zip(experiments, *columns, strict=True):
+            self.row(f"`{name.removeprefix('with_')}`", *timings)
+
+    def commands(self) -> None:
+        path, model = self.write("one", self.questions(1)), self.encoder(1, 16)
+        (predictions := self.folder / "predictions.json").write_text('{"one0": ""}')
+        commands = [
+            ["--help"],
+            ["init", self.folder / "study"],
+            ["check", path],
+            ["score", path, predictions],
+            ["predict", "--model", model, path],
+            ["ask", "--model", model, "Who?", predictions],
+        ]
+        print("\n| Start-up | Seconds | MB |\n|---|--:|--:|")
+        for command in commands:
+            self.row(f"`qa {command[0]}`", self.time("-m", "qa", *command))
+
+    def saved(self, examples: list[Example], count: int) -> Iterator[tuple[str, Path]]:
+        """The same questions in each format."""
+        flat = self.write(f"flat{count}", examples)
+        yield "JSON", flat
+        rows = json.loads(flat.read_text())
+        passages = [{"context": text, "qas": list(own)} for text, own in groupby(rows, lambda row: row.pop("context"))]
+        table = pd.DataFrame(
+            {"question": row["question"], "context": own["context"], "answer": answer["text"]}
+            | {"answer_start": answer["start"]}
+            for own in passages
+            for row in own["qas"]
+            for answer in row["answers"][:1]
+        )
+        for row in rows:
+            row["answers"] = [{"text": own["text"], "answer_start": own["start"]} for own in row["answers"]]
+        flat.with_suffix(".squad").write_text(json.dumps({"data": [{"paragraphs": passages}]}))
+        yield "SQuAD JSON", flat.with_suffix(".squad")
+        for row in rows:
+            spans = [(own["text"], own["answer_start"]) for own in row["answers"]]
+            row["detected_answers"] = [{"text": text, "char_spans": [[at, at + len(text) - 1]]} for text, at in spans]
+            row |= {"qid": row.pop("id"), "answers": [text for text, _ in spans]}
+        flat.with_suffix(".gz").write_bytes(gzip.compress("\n".join(map(json.dumps, passages)).encode()))
+        yield "MRQA JSONL, gzipped", flat.with_suffix(".gz")
+        for name, write in {"CSV": table.to_csv, "Parquet": table.to_parquet, "xlsx": table.to_excel}.items():
+            write(path := flat.with_suffix(f".{name.lower()}"), index=False)
+            yield name, path
+
+    def encoder(self, layers: int, width: int) -> str:
+        quiet_transformers()
+        sizes = {"n_layers": layers, "dim": width, "hidden_dim": 4 * width, "n_heads": max(width // 64, 1)}
+        model = AutoModelForQuestionAnswering.from_config(AutoConfig.from_pretrained(PRETRAINED, **sizes))
+        for part in (model, AutoTokenizer.from_pretrained(PRETRAINED)):
+            part.save_pretrained(self.folder / "encoder")
+        return str(self.folder / "encoder")
+
+    def job(self, pattern: str) -> Timing:
+        (path,) = self.folder.glob(f"results/timings/{pattern}.tsv")
+        figures = pd.read_csv(path, sep="\t").iloc[0]
+        return Timing(figures["s"], figures["max_rss"], "")
+
+    def heading(self, label: str, counts: tuple[int, int]) -> None:
+        columns = "".join(f" {count:,} questions, s | MB |" for count in counts)
+        print(f"\n| {label} |{columns}\n|---|--:|--:|--:|--:|")
+
+    def row(self, label: str, *timings: Timing) -> None:
+        print(f"| {label} |" + "".join(f" {own.seconds:.1f} | {own.megabytes:.0f} |" for own in timings), flush=True)
+
+
+if __name__ == "__main__":
+    run_parts(Stages, command_line(__doc__, PARTS).parse_args())
