@@ -202,6 +202,14 @@ def test_init_writes_a_study_that_plans(qa, tmp_path, own_data):
     assert "exists already" in qa(*arguments)[2]
 
 
+@pytest.mark.parametrize(("passages", "expected"), [(1, "has one passage"), (2, "The study is ready")])
+def test_init_needs_a_passage_to_train_on_and_another_to_test(qa, tmp_path, passages, expected):
+    rows = [f"Who is {i}?,Ann has room {i % passages},Ann" for i in range(10)]
+    (tmp_path / "own.csv").write_text("\n".join(["question,context,answer", *rows]))
+    status, out, error = qa("init", tmp_path / "study", "--data", tmp_path / "own.csv")
+    assert (status, expected in out + error) == (passages == 1, True)
+
+
 def test_two_jobs_never_hold_one_gpu(tmp_path):
     code = (
         "import os, time; from qa.workflow.job import own_gpu\n"

@@ -78,12 +78,10 @@ def _own_config(source: Path) -> str:
     try:
         parts = split_by_passage(examples, Split(train=TRAIN_SHARE), default_study().data_seed)
     except UserError:
-        parts = {"train": []}
-    if len({example.context for example in parts["train"]}) < 2:
         raise UserError(
-            f"{source} has too few passages: training needs two, and testing needs others. "
+            f"{source} has one passage, and testing needs one that training has not seen. "
             "Give each question the paragraph that answers it, not the whole document."
-        )
+        ) from None
     limits = ""
     for split, budget in CHARACTERS.items():
         fitting = max(30, len(parts[split]) * budget // sum(len(example.context) for example in parts[split]))
