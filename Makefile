@@ -3,7 +3,7 @@ CORES ?= 2
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test test-models test-kills test-slurm benchmark lock
+.PHONY: demo test test-models test-kills test-slurm benchmark benchmark-stages lock
 
 demo: $(READY)
 	$(BIN)/snakemake -d examples/sample results/test/dat_aug.json results/report.html --cores $(CORES) --quiet rules host progress
@@ -32,6 +32,9 @@ test-slurm: $(READY)
 benchmark: $(READY)
 	$(BIN)/pip install --quiet --requirement benchmarks/requirements.txt --constraint envs/requirements.txt
 	$(BIN)/python benchmarks/run.py $(DATA) --cores $(CORES) $(OPTIONS)
+
+benchmark-stages: $(READY)
+	$(BIN)/python benchmarks/stages.py $(DATA) --cores $(CORES) $(OPTIONS)
 
 # Rewrite the locked versions from a new environment.
 lock:

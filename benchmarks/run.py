@@ -7,7 +7,10 @@ import json
 from pathlib import Path
 
 import pyarrow.parquet as pq
+import torch
 from bench import PRETRAINED, Bench, Timing, command_line, run_parts
+
+from qa.hardware import pick_device, pick_dtype
 
 TUNED = "distilbert/distilbert-base-cased-distilled-squad"
 TRANSLATOR = "google/flan-t5-base"
@@ -62,7 +65,7 @@ class Benchmark(Bench):
             self.row("generate", self.peer("translate", TRANSLATOR, self.folder / target, repeats), ours)
 
     def tokenize(self) -> None:
-        copies = self.copies(self.options.questions * 500)
+        copies = self.copies(80_000)
         self.study({"many": copies}, experiments={"baseline": {"encoder": PRETRAINED}})
         self.snakemake("results/trained/baseline", "--omit-from", "tokenize")
         ours = self.snakemake("results/trained/baseline", "--omit-from", "train")
@@ -86,7 +89,9 @@ class Benchmark(Bench):
 
 def main() -> None:
     parser = command_line(__doc__, STAGES)
-    parser.add_argument("--questions", type=int, default=400, help="to train on; the other stages scale with it")
+    # Either way the run stays under half an hour on two cores.
+    questions = 160 if pick_dtype("auto", pick_device()) == torch.float32 else 400
+    parser.add_argument("--questions", type=int, default=questions, help="to train on; twice as many are predicted")
     parser.add_argument("--fp32", action="store_true", help="also train in fp32, as a CPU without bf16 would")
     parser.add_argument("--compile", action="store_true", help="also time the Trainer with torch.compile")
     options = parser.parse_args()
