@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain, count
 
 import numpy as np
 import regex
@@ -38,25 +39,32 @@ class Cutter:
 
     def cut(self, examples: Iterable[Example]) -> Iterator[Window]:
         """Every example gets at least one window, in order. Lazy, so memory does not grow with their number."""
-        row = 0
-        for group in _groups(examples):
-            yield from self._cut_group(group, row)
-            row += len(group)
+        rows, groups = count(), _groups(examples)
+        encoded = self._encode(next(groups))
+        # The tokenizer frees the interpreter, so it works on the next group while this one is cut.
+        with ThreadPoolExecutor(1) as pool:
+            for group in groups:
+                following = pool.submit(self._encode, group)
+                yield from self._cut_group(rows, *encoded)
+                encoded = following.result()
+        yield from self._cut_group(rows, *encoded)
 
-    def _cut_group(self, examples: list[Example], first_row: int) -> Iterator[Window]:
-        contexts = list(dict.fromkeys(example.context for example in examples))
-        encoded = self.tokenizer.encode_batch(list(map(_valid, contexts)), add_special_tokens=False)
-        passages = {
-            context: (np.array(encoding.ids, np.int32), _offsets(encoding, context))
-            for context, encoding in zip(contexts, encoded, strict=True)
-        }
-        texts = [_valid(example.question.strip()) for example in examples]
-        questions = self.tokenizer.encode_batch_fast(texts, add_special_tokens=False)
-        for row, (example, question) in enumerate(zip(examples, questions, strict=True), first_row):
-            windows = self._windows(row, example, question.ids, *passages[example.context])
+    def _cut_group(
+        self, rows: Iterator[int], group: list[Example], contexts: dict[str, Encoding], questions: list[Encoding]
+    ) -> Iterator[Window]:
+        passages = {text: (np.array(own.ids, np.int32), _offsets(own, text)) for text, own in contexts.items()}
+        for example, question in zip(group, questions, strict=True):
+            windows = self._windows(next(rows), example, question.ids, *passages[example.context])
             self.counts["questions"] += 1
             self.counts["windows"] += len(windows)
             yield from windows
+
+    def _encode(self, group: list[Example]) -> tuple[list[Example], dict[str, Encoding], list[Encoding]]:
+        contexts = list(dict.fromkeys(example.context for example in group))
+        encoded = self.tokenizer.encode_batch(list(map(_valid, contexts)), add_special_tokens=False)
+        texts = [_valid(example.question.strip()) for example in group]
+        questions = self.tokenizer.encode_batch_fast(texts, add_special_tokens=False)
+        return group, dict(zip(contexts, encoded, strict=True)), questions
 
     def _windows(self, row: int, example: Example, question: list[int], ids: Ints, offsets: Ints) -> list[Window]:
         self.counts["questions cut short"] += len(question) > self.settings.question_length
@@ -114,7 +122,7 @@ def _label(example: Example, offsets: Ints) -> tuple[int, int] | None:
     if not example.answers or (answer := example.answers[0]).start == UNPLACED:
         return None
     starts, ends = offsets[:, 0], offsets[:, 1]
-    inside = np.flatnonzero((ends > answer.start) & (starts < answer.end) & (starts < ends))
+    inside = ((ends > answer.start) & (starts < answer.end) & (starts < ends)).nonzero()[0]
     return (int(inside[0]), int(inside[-1])) if len(inside) else None
 
 
