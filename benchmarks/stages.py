@@ -24,7 +24,7 @@ DECODERS = ("best", "consensus", "course", "expected_f1")
 
 class Stages(Bench):
     def formats(self) -> None:
-        files = [dict(self.saved(self.copies(count), count)) for count in QUESTIONS]
+        files = [dict(self.saved(self.copies(count))) for count in QUESTIONS]
         self.heading("`qa check`", QUESTIONS)
         for name in files[0]:
             self.row(name, *(self.time("-m", "qa", "check", own[name]) for own in files))
@@ -60,7 +60,7 @@ class Stages(Bench):
     def models(self) -> None:
         base = {"encoder": self.encoder(2, 768), "epochs": 1, "checkpoint": "last", "train_on": ["few"]}
         experiments = {f"with_{head}": base | {"head": head} for head in HEADS}
-        members = {f"member_{seed}": base | {"epochs": 1, "max_steps": 1, "train_on": [seed]} for seed in "abc"}
+        members = {f"member_{name}": base | {"max_steps": 1, "train_on": [name]} for name in "abc"}
         experiments["mixture"] = base | {"experts": list(members)}
         experiments["bidaf"] = {"vectors": None, "epochs": 1, "checkpoint": "last", "train_on": ["few"]}
         columns = []
@@ -88,9 +88,9 @@ class Stages(Bench):
         for command in commands:
             self.row(f"`qa {command[0]}`", self.time("-m", "qa", *command))
 
-    def saved(self, examples: list[Example], count: int) -> Iterator[tuple[str, Path]]:
+    def saved(self, examples: list[Example]) -> Iterator[tuple[str, Path]]:
         """The same questions in each format."""
-        flat = self.write(f"flat{count}", examples)
+        flat = self.write(f"flat{len(examples)}", examples)
         yield "JSON", flat
         rows = json.loads(flat.read_text())
         passages = [{"context": text, "qas": list(own)} for text, own in groupby(rows, lambda row: row.pop("context"))]

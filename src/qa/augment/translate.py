@@ -40,7 +40,7 @@ def round_trips(sentences: Sequence[str], translator: Translator, pivot: str, wo
     parts = [_fitting(sentence, translator) for sentence in sentences]
     count = 1 if translator.deterministic else settings.repeats
     texts = {part for own in parts for part in own}
-    trips: list[dict[str, list[str]]] = [{} for _ in range(count)]
+    backs: list[dict[str, str]] = [{} for _ in range(count)]
     tally: Counter[str] = Counter()
     with progress(f"translating through {pivot}", count * len(texts), "sentences") as bar:
         for number, (chunk, wanted) in enumerate(_chunks(texts, count)):
@@ -48,16 +48,15 @@ def round_trips(sentences: Sequence[str], translator: Translator, pivot: str, wo
                 seed = int(digest([settings.seed, pivot, wanted.start, number])[:7], 16)
                 write_json(_there_and_back(chunk, translator, pivot, seed, len(wanted)), saved)
             for repeat, found in zip(wanted, read_json(saved), strict=True):
-                trips[repeat] |= zip(chunk, found, strict=True)
+                backs[repeat] |= zip(chunk, (back for _, back in found), strict=True)
                 tally += _tally(chunk, found)
             _check(tally, pivot)
             bar.update(len(chunk) * len(wanted))
-    backs = [[[found[part][1] for part in own] for own in parts] for found in trips]
-    repeats = [[" ".join(own) if all(own) else "" for own in repeat] for repeat in backs]
+    repeats = [[_whole([back[part] for part in own]) for own in parts] for back in backs]
     counts: dict[str, Any] = {
         "sentences": len(sentences),
         "sentences_translated_in_parts": sum(len(own) > 1 for own in parts),
-        "failed_round_trips_left_as_written": sum(texts.count("") for texts in repeats),
+        "failed_round_trips_left_as_written": sum(repeat.count("") for repeat in repeats),
         "shared_words": round(tally["shared words"] / max(tally["words"], 1), 3) if texts else None,
         "repeats": count,
     }
@@ -71,6 +70,10 @@ def _fitting(sentence: str, translator: Translator) -> list[str]:
     if len(sentence) < 2 or translator.fits(sentence):
         return [sentence]
     return [part for half in halve(sentence) if half for part in _fitting(half, translator)]
+
+
+def _whole(parts: list[str]) -> str:
+    return " ".join(parts) if all(parts) else ""
 
 
 def _chunks(texts: set[str], count: int) -> list[tuple[list[str], range]]:
