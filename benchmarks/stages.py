@@ -3,18 +3,12 @@
 Every time is that of a whole command or job. Encoders are small and random, so that they hide no other cost.
 """
 
-import gzip
-import json
-from collections.abc import Iterator
-from itertools import groupby
-from pathlib import Path
-
 import pandas as pd
 from bench import PRETRAINED, Bench, Timing, command_line, run_parts
+from formats import save_all
 from transformers import AutoConfig, AutoModelForQuestionAnswering, AutoTokenizer
 
 from qa.config.registry import HEADS
-from qa.data.example import Example
 from qa.hub import quiet_transformers
 
 PARTS = ("formats", "jobs", "models", "commands")
@@ -24,7 +18,10 @@ DECODERS = ("best", "consensus", "course", "expected_f1")
 
 class Stages(Bench):
     def formats(self) -> None:
-        files = [dict(self.saved(self.copies(count))) for count in QUESTIONS]
+        files = [
+            {"JSON": self.write(f"flat{len(own)}", own)} | save_all(own, self.folder)
+            for own in map(self.copies, QUESTIONS)
+        ]
         self.heading("`qa check`", QUESTIONS)
         for name in files[0]:
             self.row(name, *(self.time("-m", "qa", "check", own[name]) for own in files))
@@ -87,33 +84,6 @@ class Stages(Bench):
         print("\n| Start-up | Seconds | MB |\n|---|--:|--:|")
         for command in commands:
             self.row(f"`qa {command[0]}`", self.time("-m", "qa", *command))
-
-    def saved(self, examples: list[Example]) -> Iterator[tuple[str, Path]]:
-        """The same questions in each format."""
-        flat = self.write(f"flat{len(examples)}", examples)
-        yield "JSON", flat
-        rows = json.loads(flat.read_text())
-        passages = [{"context": text, "qas": list(own)} for text, own in groupby(rows, lambda row: row.pop("context"))]
-        table = pd.DataFrame(
-            {"question": row["question"], "context": own["context"], "answer": answer["text"]}
-            | {"answer_start": answer["start"]}
-            for own in passages
-            for row in own["qas"]
-            for answer in row["answers"][:1]
-        )
-        for row in rows:
-            row["answers"] = [{"text": own["text"], "answer_start": own["start"]} for own in row["answers"]]
-        flat.with_suffix(".squad").write_text(json.dumps({"data": [{"paragraphs": passages}]}))
-        yield "SQuAD JSON", flat.with_suffix(".squad")
-        for row in rows:
-            spans = [(own["text"], own["answer_start"]) for own in row["answers"]]
-            row["detected_answers"] = [{"text": text, "char_spans": [[at, at + len(text) - 1]]} for text, at in spans]
-            row |= {"qid": row.pop("id"), "answers": [text for text, _ in spans]}
-        flat.with_suffix(".gz").write_bytes(gzip.compress("\n".join(map(json.dumps, passages)).encode()))
-        yield "MRQA JSONL, gzipped", flat.with_suffix(".gz")
-        for name, write in {"CSV": table.to_csv, "Parquet": table.to_parquet, "xlsx": table.to_excel}.items():
-            write(path := flat.with_suffix(f".{name.lower()}"), index=False)
-            yield name, path
 
     def encoder(self, layers: int, width: int) -> str:
         quiet_transformers()
