@@ -2,6 +2,9 @@ PYTHON ?= python3
 CORES ?= 2
 BIN := .venv/bin
 READY := .venv/.ready
+WANTED := $(shell cat .python-version)
+CHECK_PYTHON := import sys; found = "%d.%d" % sys.version_info[:2]; \
+	sys.exit(found != "$(WANTED)" and "robust-qa needs Python $(WANTED), not " + found + ". Try: make PYTHON=python$(WANTED)" or 0)
 
 .PHONY: demo test test-models test-kills test-slurm benchmark benchmark-stages lock
 
@@ -39,12 +42,14 @@ benchmark-stages: $(READY)
 # Rewrite the locked versions from a new environment.
 lock:
 	$(PYTHON) -m venv --clear .lock
-	.lock/bin/pip install --quiet "$$(grep '^torch==' envs/requirements.txt)" ".[dev]"
+	.lock/bin/pip install --quiet ".[dev]"
 	.lock/bin/pip freeze --exclude robust-qa | sed 's/+cpu$$//' | grep -viE '^(nvidia|triton|cuda)' > envs/requirements.txt
 	rm -r .lock
 
 $(READY): pyproject.toml envs/requirements.txt
-	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --requirement envs/requirements.txt
-	$(BIN)/pip install --quiet --no-deps --editable .
-	touch $@
+	@$(PYTHON) -c '$(CHECK_PYTHON)'
+	@$(BIN)/python -c '$(CHECK_PYTHON)' 2>/dev/null || $(PYTHON) -m venv --clear .venv
+	@echo "Installing into .venv. With torch, this takes a few minutes."
+	@$(BIN)/pip install --quiet --requirement envs/requirements.txt
+	@$(BIN)/pip install --quiet --no-deps --editable .
+	@touch $@

@@ -19,7 +19,7 @@ def read_card(folder: PathLike) -> dict[str, Any]:
     try:
         card: dict[str, Any] = read_json(path)
         newer = card["format"] > FORMAT
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         raise UserError(f"{path} is damaged.") from None
     if newer:
         raise UserError(f"{folder} was saved by a newer robust-qa (format {card['format']}). Upgrade to read it.")

@@ -33,13 +33,13 @@ def limit_threads(threads: int) -> None:
         os.environ[f"{name}_NUM_THREADS"] = str(threads)
 
 
-def pick_device() -> "torch.device":
+def pick_device() -> torch.device:
     import torch
 
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
-def pick_dtype(precision: str, device: "torch.device") -> "torch.dtype":
+def pick_dtype(precision: str, device: torch.device) -> torch.dtype:
     """`auto` means bf16 only where it is native: emulated, it is slower than fp32."""
     import torch
 

@@ -3,11 +3,10 @@
 import logging
 import sys
 from collections.abc import Iterable, Iterator
-from typing import Any, TypeVar
+from typing import Any
 
 from tqdm import tqdm
 
-T = TypeVar("T")
 SECONDS_BETWEEN_LINES = 30
 log = logging.getLogger(__name__)
 
@@ -21,7 +20,7 @@ class _ToLog:
         pass
 
 
-def progress(task: str, total: int, unit: str, done: int = 0) -> "tqdm[Any]":
+def progress(task: str, total: int, unit: str, done: int = 0) -> tqdm[Any]:
     """Silent for work that ends within moments, and where logging is not set to show progress."""
     options: dict[str, Any] = {"delay": 2}
     if not sys.stderr.isatty():
@@ -39,7 +38,7 @@ def progress(task: str, total: int, unit: str, done: int = 0) -> "tqdm[Any]":
     )
 
 
-def counting(items: Iterable[T], task: str, total: int, unit: str) -> Iterator[T]:
+def counting[T](items: Iterable[T], task: str, total: int, unit: str) -> Iterator[T]:
     with progress(task, total, unit) as bar:
         for item in items:
             yield item

@@ -50,7 +50,7 @@ class Reader:
         precision: str = "auto",
         device: str | torch.device | None = None,
         revision: str | None = None,
-    ) -> "Reader":
+    ) -> Reader:
         """Load a folder under results/models, any transformers folder, or a Hub model.
 
         Args:

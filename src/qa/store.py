@@ -22,7 +22,7 @@ class Entry:
     folder: Path
 
     @classmethod
-    def of(cls, kind: str, identity: Any, store: Path = STORE) -> "Entry":
+    def of(cls, kind: str, identity: Any, store: Path = STORE) -> Entry:
         """`identity` holds settings and digests of inputs and code: never a path or a time."""
         return cls(store / kind / digest(identity))
 

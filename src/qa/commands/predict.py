@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
-def load_reader(arguments: Namespace) -> "Reader":
+def load_reader(arguments: Namespace) -> Reader:
     keep_freed_memory()
     collect_less()
     # Imported last, so that a bad file is refused before torch loads.

@@ -3,7 +3,7 @@
 import copy
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, ValidationError
 from ruamel.yaml import YAML
@@ -15,7 +15,6 @@ from qa.files import read_text
 from qa.paths import DEFAULT_CONFIG
 
 Raw = dict[str, Any]
-M = TypeVar("M", bound=BaseModel)
 EACH_SET = "{set}"
 # A model built from other experiments has their shape, whatever it extends.
 INHERITED_FROM_PARENT = ("architecture", "encoder", "head", "vectors", "windows")
@@ -49,7 +48,7 @@ def default_study() -> Study:
     return load_study(DEFAULT_CONFIG)
 
 
-def validate(model: type[M], values: Any, place: str) -> M:
+def validate[M: BaseModel](model: type[M], values: Any, place: str) -> M:
     """Check settings, and put the first fault in plain words."""
     try:
         return model.model_validate(values)

@@ -28,7 +28,7 @@ def naming(path: Path) -> Iterator[None]:
     except UserError as error:
         message = str(error)
         raise UserError(message if message.startswith(f"{path},") else f"{path}: {message}") from None
-    except (gzip.BadGzipFile, zipfile.BadZipFile, EOFError, zlib.error):
+    except gzip.BadGzipFile, zipfile.BadZipFile, EOFError, zlib.error:
         raise UserError(f"{path}: the compressed file is damaged or cut short.") from None
     except OSError as error:
         raise UserError(f"{path}: {error.strerror or error}.") from None

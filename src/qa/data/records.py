@@ -58,7 +58,7 @@ def mrqa_records(paragraph: Mapping[str, Any], line: str) -> Iterator[Record]:
             spans = [span for found in entry.get("detected_answers", []) for span in found["char_spans"]]
             answers = [(paragraph["context"][start : end + 1], start) for start, end in spans]
             answers = [(text, start) for text, start in answers if text.strip()]
-        except (AttributeError, KeyError, TypeError, ValueError):
+        except AttributeError, KeyError, TypeError, ValueError:
             raise UserError(f"{place}: 'detected_answers' needs 'char_spans' of [start, end].") from None
         listed = _answers(entry.get("answers"), place)
         identifier = entry.get("qid", entry.get("id"))
@@ -134,5 +134,5 @@ def _unpack(cell: Any) -> Any:
     except ValueError:
         try:
             return ast.literal_eval(_PlainLists().visit(ast.parse(cell, mode="eval")))
-        except (SyntaxError, ValueError, TypeError):
+        except SyntaxError, ValueError, TypeError:
             return cell

@@ -33,7 +33,7 @@ def sheet_rows(stream: IO[bytes], required: Sequence[str]) -> list[Row]:
 
     try:
         book = load_workbook(stream, data_only=True)
-    except (BadZipFile, KeyError, OSError, ValueError, SyntaxError):
+    except BadZipFile, KeyError, OSError, ValueError, SyntaxError:
         raise UserError("not a readable .xlsx workbook. Save it as .xlsx or CSV.") from None
     found = {}
     for sheet in book.worksheets:

@@ -31,7 +31,7 @@ class Batch:
     domain: Tensor
 
     @classmethod
-    def pack(cls, windows: Sequence[Window], device: torch.device, domains: Sequence[int] = ()) -> "Batch":
+    def pack(cls, windows: Sequence[Window], device: torch.device, domains: Sequence[int] = ()) -> Batch:
         lengths = [len(window.input_ids) for window in windows]
         names = ("question_start", "question_end", "context_start", "context_end", "start", "end")
         arrays = {name: np.array([getattr(window, name) for window in windows]) for name in names}

@@ -17,7 +17,7 @@ class TrainingSet:
     misses: NDArray[np.bool_]  # The question has an answer, and this window lacks it.
     passages: NDArray[np.int64]  # A fingerprint of the passage, or of the one that was paraphrased.
 
-    def where(self, mask: NDArray[np.bool_]) -> "TrainingSet":
+    def where(self, mask: NDArray[np.bool_]) -> TrainingSet:
         windows = [self.windows[i] for i in np.flatnonzero(mask)]
         return TrainingSet(windows, self.domains[mask], self.misses[mask], self.passages[mask])
 

@@ -38,7 +38,7 @@ class Part(NamedTuple):
     pivot: str | None = None
 
     @classmethod
-    def of_trip(cls, name: str, trip: str) -> "Part":
+    def of_trip(cls, name: str, trip: str) -> Part:
         split, _, pivot = trip.rpartition("/")
         return cls(name, split or "train", pivot)
 
@@ -47,7 +47,7 @@ class Part(NamedTuple):
         return f"{self.split}/{self.pivot}".removeprefix("train/")
 
     @property
-    def original(self) -> "Part":
+    def original(self) -> Part:
         return Part(self.set, self.split)
 
     @property

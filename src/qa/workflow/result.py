@@ -45,7 +45,7 @@ def repeated_ids(sets: Mapping[str, Sequence[Example]], trained: Sequence[str]) 
     """The scored questions that were trained on with the same answer, on any passage."""
     known: set[int] = set()
     for path in trained:
-        known.update(*map(answer_keys, load_column(path, "question"), load_column(path, "references")))
+        known.update(*map(answer_keys, load_column(path, "question"), load_column(path, "references"), strict=False))
     return [e.id for examples in sets.values() for e in examples if known & answer_keys(e.question, e.references)]
 
 

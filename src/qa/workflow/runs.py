@@ -21,14 +21,14 @@ class Run:
     seed: int
 
     @classmethod
-    def named(cls, study: Study, name: str) -> "Run":
+    def named(cls, study: Study, name: str) -> Run:
         runs = cls.all(study, name.partition("@")[0])
         if not (matching := [run for run in runs if run.name == name]):
             raise UserError(f"there is no run '{name}'. {suggest(name, [run.name for run in runs])}")
         return matching[0]
 
     @classmethod
-    def all(cls, study: Study, experiment: str) -> list["Run"]:
+    def all(cls, study: Study, experiment: str) -> list[Run]:
         if experiment not in study.experiments:
             raise UserError(f"there is no experiment '{experiment}'. {suggest(experiment, study.experiments)}")
         return [cls(study, experiment, seed) for seed in study.experiments[experiment].seeds]
@@ -102,7 +102,7 @@ class Run:
         return parts
 
     @cached_property
-    def parents(self) -> list["Run"]:
+    def parents(self) -> list[Run]:
         """An average takes every seed of its members; anything else takes this run's seed, or the first."""
         families = [Run.all(self.study, name) for name in self.settings.parents]
         if self.settings.origin in ("ensemble", "soup"):
@@ -110,12 +110,12 @@ class Run:
         return [next((run for run in family if run.seed == self.seed), family[0]).owner for family in families]
 
     @property
-    def lineage(self) -> list["Run"]:
+    def lineage(self) -> list[Run]:
         """This run, and every run whose weights went into it."""
         return [self, *(run for parent in self.parents for run in parent.lineage)]
 
     @cached_property
-    def owner(self) -> "Run":
+    def owner(self) -> Run:
         """The run that trains this one's model: one that it extends, if only the decoding differs."""
         if (base := self.settings.extends) and self.seed in self.study.experiments[base].seeds:
             own = {"extends", "decoder", "allow_null", "seeds"}
