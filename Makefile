@@ -6,11 +6,11 @@ WANTED := $(shell cat .python-version)
 CHECK_PYTHON := import sys; found = "%d.%d" % sys.version_info[:2]; \
 	sys.exit(found != "$(WANTED)" and "robust-qa needs Python $(WANTED), not " + found + ". Try: make PYTHON=python$(WANTED)" or 0)
 
-.PHONY: demo test test-models test-kills test-slurm benchmark benchmark-stages lock
+.PHONY: demo test test-models test-kills test-slurm test-gpu benchmark benchmark-stages lock
 
 demo: $(READY)
 	$(BIN)/snakemake -d examples/sample results/test/dat_aug.json results/report.html --cores $(CORES) --quiet rules host progress
-	@$(BIN)/python -m qa.workflow.summary examples/sample/results/test/baseline.json examples/sample/results/test/dat_aug.json
+	@$(BIN)/python -m qa.pipeline.summary examples/sample/results/test/baseline.json examples/sample/results/test/dat_aug.json
 	@echo "The report: examples/sample/results/report.html"
 
 test: $(READY)
@@ -31,6 +31,10 @@ test-kills: $(READY)
 # Needs root, and Debian's slurm-wlm and munge.
 test-slurm: $(READY)
 	tests/slow/with-slurm.sh $(BIN)/pytest -m slow tests/slow/test_slurm.py
+
+# Every system on CUDA, with random weights and no network. Fails where there is no GPU.
+test-gpu: $(READY)
+	$(BIN)/pytest -m gpu tests/gpu
 
 benchmark: $(READY)
 	$(BIN)/pip install --quiet --requirement benchmarks/requirements.txt --constraint envs/requirements.txt

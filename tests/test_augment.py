@@ -13,11 +13,11 @@ from translators import Shuffler
 from qa.augment.convert import convert
 from qa.augment.local import LocalTranslator
 from qa.augment.relabel import find_answer, relabel, similarity
-from qa.augment.sentences import pieces
 from qa.augment.translate import distinct_sentences, round_trips
 from qa.config.schema import Translation
 from qa.data.example import Span
 from qa.errors import UserError
+from qa.text.sentences import pieces
 
 SETTINGS = Translation(translator="local", language="en", repeats=3, top_k=10, seed=1)
 RELABELLING = {"pivot": "de", "language": "en", "candidates": 5, "min_similarity": 0.5}

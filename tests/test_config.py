@@ -6,8 +6,8 @@ import pytest
 
 from qa.config.load import default_study, load_study
 from qa.errors import UserError
-from qa.workflow.layout import Part
-from qa.workflow.runs import Run
+from qa.pipeline.layout import Part
+from qa.pipeline.runs import Run
 
 DATA = """
 data:
@@ -95,6 +95,6 @@ def test_the_root_config_is_the_study_at_full_size():
 
 
 def test_planning_and_scoring_import_no_torch():
-    modules = "qa, qa.cli, qa.workflow.plan, qa.workflow.result, qa.commands.score, qa.decode.calibrate, qa.train.job"
+    modules = "qa, qa.cli, qa.pipeline.plan, qa.evaluate.result, qa.cli.score, qa.evaluate.calibration"
     code = f"import sys, {modules}; print({{'torch', 'transformers', 'snakemake'}} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

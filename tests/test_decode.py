@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from tiny import labelled
 
-from qa.decode.answers import Decoder
-from qa.decode.calibrate import fit_temperature, tune_threshold
-from qa.decode.expected_f1 import expected_f1
-from qa.windows.window import Scored, Window
+from qa.evaluate.calibration import fit_temperature, tune_threshold
+from qa.inference.answers import Decoder
+from qa.inference.decoders.expected_f1 import expected_f1
+from qa.text.window import Scored, Window
 
 HEAD = 3  # [CLS] question [SEP]
 CONTEXT = " ".join(f"w{i:02}" for i in range(99))

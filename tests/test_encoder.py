@@ -5,10 +5,10 @@ from tiny import FAMILIES, batch_of, sample, stock_logits, tokenizer, windows_of
 from transformers import AutoModelForQuestionAnswering
 
 from qa.config.load import default_study
+from qa.inference.backends.pytorch import predict
 from qa.models import attention
 from qa.models.dropout import dropout
 from qa.models.transformer import TransformerModel
-from qa.predict import predict
 
 EXAMPLES = [sample(name)[index] for name in ("search", "tickets") for index in (0, 5, 9)]
 

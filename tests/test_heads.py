@@ -7,13 +7,13 @@ from tiny import CPU, batch_of, sample, tokenizer
 from torch import nn
 
 from qa.config.registry import HEADS
+from qa.inference.backends.pytorch import predict
 from qa.models.batch import Batch
 from qa.models.bidaf import BiDAF
 from qa.models.heads.chunk_ranker import ChunkRankerHead
 from qa.models.mixture import Mixture
 from qa.models.storage import read_weights, write_weights
 from qa.models.transformer import TransformerModel
-from qa.predict import predict
 
 EXAMPLES = [sample("nature")[index] for index in (0, 2, 7)]
 cat = torch.cat

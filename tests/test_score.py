@@ -4,7 +4,7 @@ import pytest
 from tiny import labelled
 
 from qa.data.predictions import read_predictions, write_csv
-from qa.score import grade, normalize, score_sets
+from qa.evaluate.metrics import grade, normalize, score_sets
 
 
 def test_normalization_order():

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from qa.report.statistics import Bootstrap
+from qa.evaluate.statistics import Bootstrap
 
 TRIALS = 600
 

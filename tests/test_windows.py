@@ -11,9 +11,9 @@ from tokenizers import Tokenizer
 
 from qa.config.schema import WindowSettings
 from qa.data.example import Span
-from qa.windows.cut import Cutter
-from qa.windows.parquet import stream_windows, write_windows
-from qa.windows.words import build_vocabulary
+from qa.text.cut import Cutter
+from qa.text.parquet import stream_windows, write_windows
+from qa.text.words import build_vocabulary
 
 
 def label_text(window, context):
@@ -76,7 +76,7 @@ def test_offsets_survive_marks_jamo_and_emoji(family, answer):
 
 def test_cutting_in_groups_changes_nothing(monkeypatch):
     whole = windows_of(sample("news"))
-    monkeypatch.setattr("qa.windows.cut.CHARACTERS_AT_ONCE", 1)
+    monkeypatch.setattr("qa.text.cut.CHARACTERS_AT_ONCE", 1)
     assert [window[:-2] for window in windows_of(sample("news"))] == [window[:-2] for window in whole]
     assert windows_of([]) == []
 

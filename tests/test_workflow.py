@@ -16,8 +16,8 @@ from transformers import AutoModelForQuestionAnswering, AutoTokenizer
 
 from qa import Reader
 from qa.data.parquet import load_examples
+from qa.evaluate.metrics import score_sets
 from qa.paths import ROOT, SAMPLE
-from qa.score import score_sets
 
 ATTACK = '<img src=x onerror="window.hacked=1"></script><b>bold</b>'
 REPORTED = ["baseline", "dat_aug", "expected_f1_calibrated", "soup", "mixed", "few_shot", "bidaf"]
@@ -212,7 +212,7 @@ def test_init_needs_a_passage_to_train_on_and_another_to_test(qa, tmp_path, pass
 
 def test_two_jobs_never_hold_one_gpu(tmp_path):
     code = (
-        "import os, time; from qa.workflow.job import own_gpu\n"
+        "import os, time; from qa.pipeline.job import own_gpu\n"
         "with own_gpu(True): t = time.time(); time.sleep(1); print(os.environ['CUDA_VISIBLE_DEVICES'], t, time.time())"
     )
     environment = os.environ | {"CUDA_VISIBLE_DEVICES": "4,5", "TMPDIR": str(tmp_path)}

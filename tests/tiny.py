@@ -14,8 +14,8 @@ from qa.data.example import Example, Span
 from qa.data.read import Use, read_examples
 from qa.models.batch import Batch
 from qa.paths import SAMPLE
+from qa.text.cut import Cutter
 from qa.train.batches import TrainingSet
-from qa.windows.cut import Cutter
 
 CPU = torch.device("cpu")
 FAMILIES = ["distilbert", "bert", "roberta", "xlm-roberta", "modernbert"]

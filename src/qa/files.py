@@ -9,11 +9,22 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+lazy from safetensors import SafetensorError
+
 from qa.errors import UserError
 
 PathLike = str | Path
 # Big and never edited in place, so a second name for the same bytes is safe.
 _LINKED = (".safetensors", ".bin")
+
+
+@contextmanager
+def writing(path: PathLike) -> Iterator[None]:
+    """Put a failed write, such as one to a full disk, in plain words."""
+    try:
+        yield
+    except (OSError, SafetensorError) as error:
+        raise UserError(f"Could not write {path}: {error}. Free some space, and run the same command again.") from None
 
 
 @contextmanager

@@ -5,10 +5,8 @@ import ctypes
 import gc
 import os
 import platform
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    import torch
+lazy import torch
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 
@@ -34,15 +32,11 @@ def limit_threads(threads: int) -> None:
 
 
 def pick_device() -> torch.device:
-    import torch
-
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
 def pick_dtype(precision: str, device: torch.device) -> torch.dtype:
     """`auto` means bf16 only where it is native: emulated, it is slower than fp32."""
-    import torch
-
     if precision == "auto":
         if device.type == "cuda":
             native = torch.cuda.is_bf16_supported(including_emulation=False)

@@ -5,6 +5,9 @@ from pathlib import Path
 PACKAGE = Path(__file__).resolve().parent
 ROOT = PACKAGE / "bundle" if (PACKAGE / "bundle").is_dir() else PACKAGE.parent.parent
 SNAKEFILE = ROOT / "Snakefile"
-DEFAULT_CONFIG = ROOT / "config.yaml"
+DEFAULTS = PACKAGE / "config" / "defaults.yaml"
+PAPERS = ROOT / "config.yaml"
 SCRIPTS = ROOT / "workflow" / "scripts"
 SAMPLE = ROOT / "examples" / "sample"
+# Within a study.
+STORE = Path("results/store")

@@ -11,10 +11,10 @@ from transformers import AutoModelForQuestionAnswering
 from qa import Reader
 from qa.config.load import default_study
 from qa.hub import fetch
+from qa.inference.backends.pytorch import predict
 from qa.models.transformer import TransformerModel
-from qa.predict import predict
-from qa.windows.cut import Cutter
-from qa.windows.tokenizer import pretrained_tokenizer
+from qa.text.cut import Cutter
+from qa.text.tokenizer import pretrained_tokenizer
 
 pytestmark = pytest.mark.slow
 NAMES = [

@@ -11,9 +11,9 @@ from snakemake.utils import min_version
 from qa.config.load import load_study
 from qa.errors import UserError
 from qa.paths import PACKAGE, ROOT
-from qa.workflow import layout
-from qa.workflow.job import gpus_per_job
-from qa.workflow.plan import Plan
+from qa.pipeline import layout
+from qa.pipeline.job import gpus_per_job
+from qa.pipeline.plan import Plan
 
 min_version("9.27")
 

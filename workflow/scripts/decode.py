@@ -5,14 +5,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from qa.card import read_card
+from qa.config.published import LONGEST_ANSWER
 from qa.data.check import require_distinct_ids
 from qa.data.parquet import load_examples
 from qa.data.predictions import write_csv
-from qa.decode.answers import Decoder
 from qa.files import write_json
-from qa.workflow.job import job
-from qa.workflow.scored import scored_questions
+from qa.inference.answers import Decoder
+from qa.inference.card import read_card
+from qa.pipeline.job import job
+from qa.pipeline.scored import scored_questions
 
 snakemake: Any
 
@@ -21,7 +22,7 @@ with job(snakemake) as recipe:
     sets = dict(zip(recipe["sets"], map(load_examples, inputs.examples), strict=True))
     require_distinct_ids(sets)
     decoder = Decoder(**read_card(inputs.model)["decoder"])
-    course = replace(decoder, method="course", max_answer_tokens=30)
+    course = replace(decoder, method="course", max_answer_tokens=LONGEST_ANSWER)
     rows = []
     for name, example, scored in scored_questions(sets, inputs.windows, inputs.scores):
         comparable = not (decoder.allow_null or scored[0].per_span)

@@ -1,9 +1,9 @@
 from pathlib import Path
 from typing import Any
 
-from qa.download import download
+from qa.data.download import download
 from qa.files import link
-from qa.workflow.job import job
+from qa.pipeline.job import job
 
 snakemake: Any
 

@@ -1,8 +1,8 @@
 from typing import Any
 
-from qa.card import may_answer_null, read_card, write_card
 from qa.files import fill_folder, read_json
-from qa.workflow.job import job
+from qa.inference.card import may_answer_null, read_card, write_card
+from qa.pipeline.job import job
 
 snakemake: Any
 

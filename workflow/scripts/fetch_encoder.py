@@ -3,8 +3,8 @@ from typing import Any
 
 from qa.files import write_json
 from qa.hub import fetch
-from qa.windows.tokenizer import pretrained_tokenizer
-from qa.workflow.job import job
+from qa.pipeline.job import job
+from qa.text.tokenizer import pretrained_tokenizer
 
 snakemake: Any
 

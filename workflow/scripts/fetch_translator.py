@@ -4,8 +4,8 @@ from typing import Any
 from qa.augment.convert import convert
 from qa.files import fill_folder, write_json
 from qa.hub import fetch
-from qa.store import Entry
-from qa.workflow.job import job
+from qa.pipeline.job import job
+from qa.pipeline.store import Entry
 
 snakemake: Any
 

@@ -4,7 +4,7 @@ from typing import Any
 from qa.augment.google import install
 from qa.files import write_json
 from qa.paths import ROOT
-from qa.workflow.job import job
+from qa.pipeline.job import job
 
 snakemake: Any
 

@@ -4,9 +4,9 @@ from tokenizers import Tokenizer
 
 from qa.config.schema import WindowSettings
 from qa.data.parquet import stream_examples
-from qa.windows.cut import Cutter
-from qa.windows.parquet import write_windows
-from qa.workflow.job import job, log
+from qa.pipeline.job import job, log
+from qa.text.cut import Cutter
+from qa.text.parquet import write_windows
 
 snakemake: Any
 

@@ -4,11 +4,10 @@ from typing import Any
 import pyarrow.parquet as pq
 
 from qa.hardware import pick_device
-from qa.models.storage import load_model
-from qa.predict import predict, prepare
+from qa.inference.backends.pytorch import load_model, predict, prepare
+from qa.pipeline.job import job
 from qa.progress import counting
-from qa.windows.parquet import stream_windows, write_scores
-from qa.workflow.job import job
+from qa.text.parquet import stream_windows, write_scores
 
 snakemake: Any
 

@@ -8,7 +8,7 @@ from qa.data.read import Use, read_file
 from qa.data.split import sample, split_by_passage
 from qa.errors import UserError
 from qa.files import digest_path, write_json
-from qa.workflow.job import job, log
+from qa.pipeline.job import job, log
 
 snakemake: Any
 

@@ -3,7 +3,7 @@ from typing import Any
 from qa.augment.relabel import relabel
 from qa.data.parquet import load_examples, write_examples
 from qa.files import read_json, write_json
-from qa.workflow.job import job, log
+from qa.pipeline.job import job, log
 
 snakemake: Any
 

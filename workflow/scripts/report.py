@@ -1,8 +1,8 @@
 from pathlib import Path
 from typing import Any
 
-from qa.report.page import write_report
-from qa.workflow.job import job, log
+from qa.evaluate.report.page import write_report
+from qa.pipeline.job import job, log
 
 snakemake: Any
 

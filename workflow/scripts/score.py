@@ -1,11 +1,11 @@
 from pathlib import Path
 from typing import Any
 
-from qa.card import read_card
 from qa.data.parquet import load_examples
+from qa.evaluate.result import FORMAT, mean_over_seeds, repeated_ids, score_run, seen_in_training
 from qa.files import read_json, write_json
-from qa.workflow.job import job, log
-from qa.workflow.result import FORMAT, mean_over_seeds, repeated_ids, score_run, seen_in_training
+from qa.inference.card import read_card
+from qa.pipeline.job import job, log
 
 snakemake: Any
 

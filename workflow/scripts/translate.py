@@ -6,8 +6,8 @@ from qa.config import registry
 from qa.config.schema import Translation
 from qa.data.parquet import load_examples
 from qa.files import digest, read_json, write_json
-from qa.store import Entry
-from qa.workflow.job import job
+from qa.pipeline.job import job
+from qa.pipeline.store import Entry
 
 snakemake: Any
 

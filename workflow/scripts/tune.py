@@ -1,13 +1,13 @@
 from typing import Any
 
-from qa.card import may_answer_null, read_card
 from qa.config.schema import DecoderSettings
 from qa.data.parquet import load_examples
-from qa.decode.calibrate import calibrate
 from qa.errors import UserError
+from qa.evaluate.calibration import calibrate
 from qa.files import write_json
-from qa.workflow.job import job, log
-from qa.workflow.scored import scored_questions
+from qa.inference.card import may_answer_null, read_card
+from qa.pipeline.job import job, log
+from qa.pipeline.scored import scored_questions
 
 snakemake: Any
 

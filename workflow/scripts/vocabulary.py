@@ -2,8 +2,8 @@ from pathlib import Path
 from typing import Any
 
 from qa.data.parquet import load_examples
-from qa.windows.words import build_vocabulary
-from qa.workflow.job import job
+from qa.pipeline.job import job
+from qa.text.words import build_vocabulary
 
 snakemake: Any
 

@@ -18,7 +18,7 @@ from qa.augment.translator import Translator
 from qa.config.schema import Translation
 from qa.errors import UserError
 from qa.files import digest
-from qa.store import STORE
+from qa.paths import STORE
 
 CACHE = STORE / "google.sqlite"
 MAX_CHARACTERS = 1000  # A translation may be several times longer, and the service takes 5,000.

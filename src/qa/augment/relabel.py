@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import regex
 
-from qa.augment.sentences import pieces
 from qa.data.example import Example, Span
+from qa.text.sentences import pieces
 
 # Punctuation marks are words of their own, as are the characters of scripts that use no spaces.
 _WORD = regex.compile(r"[\w--[\p{Han}\p{Hiragana}\p{Katakana}]]+|\S", regex.VERSION1)

@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from qa.augment.sentences import halve, pieces
 from qa.augment.translator import Translator
 from qa.data.example import Example
 from qa.errors import UserError
 from qa.files import digest, read_json, write_json
 from qa.progress import progress
+from qa.text.sentences import halve, pieces
 
 CHUNK = 384  # Round trips between two saves.
 PROBE = 32  # Sentences in the first chunk, so that a hopeless pivot fails in seconds.

@@ -1,4 +1,4 @@
-"""Lay a study's config over the root one, resolve `extends`, and check the result."""
+"""Lay a study's config over the papers' and the defaults, resolve `extends`, and check the result."""
 
 import copy
 from functools import cache
@@ -12,7 +12,7 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from qa.config.schema import Data, Experiment, Study
 from qa.errors import UserError, suggest
 from qa.files import read_text
-from qa.paths import DEFAULT_CONFIG
+from qa.paths import DEFAULTS, PAPERS
 
 Raw = dict[str, Any]
 EACH_SET = "{set}"
@@ -45,7 +45,7 @@ def load_study(path: Path, overrides: Raw | None = None) -> Study:
 
 @cache
 def default_study() -> Study:
-    return load_study(DEFAULT_CONFIG)
+    return load_study(PAPERS)
 
 
 def validate[M: BaseModel](model: type[M], values: Any, place: str) -> M:
@@ -68,7 +68,7 @@ def validate[M: BaseModel](model: type[M], values: Any, place: str) -> M:
 
 @cache
 def _root() -> Raw:
-    return _tidy(_read(DEFAULT_CONFIG), DEFAULT_CONFIG)
+    return _merge(*(_tidy(_read(path), path) for path in (DEFAULTS, PAPERS)))
 
 
 def _read(path: Path) -> Raw:

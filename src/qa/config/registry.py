@@ -3,8 +3,11 @@
 Code is named, not imported: planning stays quick, and a change to one head reruns only that head.
 """
 
+import sys
 from importlib import import_module
 from typing import Any
+
+from qa.errors import UserError
 
 HEADS = {
     "linear": "qa.models.heads.linear:LinearHead",
@@ -31,4 +34,22 @@ def module_of(reference: str) -> str:
 
 def load(reference: str) -> Any:
     """Import what a `module:name` reference points to."""
-    return getattr(import_module(module_of(reference)), reference.partition(":")[2])
+    module, _, name = reference.partition(":")
+    try:
+        return getattr(import_module(module), name)
+    except (ImportError, AttributeError) as error:
+        raise UserError(f"'{reference}' cannot be imported: {error}. Is its folder on PYTHONPATH?") from None
+
+
+def head_class(name: str) -> Any:
+    """A model's folder also names its head, so this imports nothing from outside the package."""
+    if name in HEADS:
+        return load(HEADS[name])
+    module, _, own = name.partition(":")
+    # Not getattr, which a module may answer by importing another.
+    if module not in sys.modules or (found := vars(sys.modules[module]).get(own)) is None:
+        raise UserError(
+            f"this model has the head '{name}', whose code is not loaded. If you trust it, import {module} first, "
+            f"or name it: --head {name}, or head='{name}' in Python."
+        )
+    return found

@@ -1,10 +1,12 @@
-"""The type of every setting. Their defaults stand in the root config.yaml."""
+"""The type of every setting. Their defaults stand in defaults.yaml."""
 
+import re
 from collections.abc import Iterable
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
+from qa.config.published import LONGEST_ANSWER
 from qa.config.registry import HEADS, TRANSLATORS
 from qa.errors import suggest
 
@@ -12,8 +14,12 @@ GROUPS = ("in_domain", "out_of_domain", "squad2")
 SPLITS = ("train", "val", "test")
 
 
-def _one_of(choices: Iterable[str]) -> AfterValidator:
+def _one_of(choices: Iterable[str], or_class: bool = False) -> AfterValidator:
     def check(value: str) -> str:
+        if or_class and ":" in value:
+            if not re.fullmatch(r"\w+(\.\w+)*:\w+", value):
+                raise ValueError(f"'{value}' should be module:Class, as in my_module:MyClass")
+            return value
         name = value.lower().replace("-", "_")
         if name not in choices:
             raise ValueError(f"'{value}' is not known. {suggest(value, choices)}")
@@ -24,6 +30,10 @@ def _one_of(choices: Iterable[str]) -> AfterValidator:
 
 def _as_list(value: Any) -> Any:
     return [] if value is None else value if isinstance(value, list | tuple) else [value]
+
+
+def _or_published(tokens: Any) -> Any:
+    return LONGEST_ANSWER if tokens is None else tokens
 
 
 def _distinct(values: list[Any]) -> list[Any]:
@@ -129,19 +139,13 @@ class Data(Settings):
         return {data_set.name: data_set for group in GROUPS for data_set in getattr(self, group)}
 
 
-def _translator(name: str) -> str:
-    if ":" not in name and name.lower() not in TRANSLATORS:
-        raise ValueError(f"'{name}' is not known. {suggest(name, TRANSLATORS)}")
-    return name if ":" in name else name.lower()
-
-
 class Google(Settings):
     url: Annotated[str, Field(pattern=r"^https?://")]
     pause: Positive
 
 
 class Translation(Settings):
-    translator: Annotated[str, AfterValidator(_translator)]
+    translator: Annotated[str, _one_of(TRANSLATORS, or_class=True)]
     language: Name
     repeats: Count
     top_k: Count
@@ -181,7 +185,7 @@ class WindowSettings(Settings):
 
 class DecoderSettings(Settings):
     method: Annotated[str, _one_of(["best", "consensus", "course", "expected_f1"])]
-    max_answer_tokens: Annotated[int, Field(gt=0, le=512)]
+    max_answer_tokens: Annotated[int, Field(gt=0, le=512), BeforeValidator(_or_published)]
     threshold: float | Literal["tune"]
     temperature: Positive | Literal["fit"]
 
@@ -205,7 +209,7 @@ class Training(Settings):
     """The settings that change a model's weights, apart from its data, its start and its seed."""
 
     architecture: Annotated[str, _one_of(["transformer", "bidaf"])]
-    head: Annotated[str, _one_of(HEADS)]
+    head: Annotated[str, _one_of(HEADS, or_class=True)]
     fresh_head: bool
     windows: WindowSettings
     adversary: AdversarySettings | None
@@ -217,7 +221,7 @@ class Training(Settings):
     epochs: Annotated[int, Field(ge=0)]
     max_steps: Count | None
     batch_size: Count
-    tokens_per_pass: Count
+    tokens_per_pass: Count | None
     optimizer: Annotated[str, _one_of(["adamw", "adadelta"])]
     learning_rate: Positive
     head_learning_rate: Positive | None
@@ -284,6 +288,7 @@ class Study(Settings):
     revisions: dict[str, str]
     checkpoint_minutes: NonNegative
     gpus_per_job: Literal["auto", 0, 1]
+    workers: Count
     defaults: Experiment
     experiments: dict[Name, Experiment]
     targets: dict[Name, Names]

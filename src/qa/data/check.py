@@ -6,11 +6,9 @@ from itertools import combinations
 from statistics import median
 from typing import Any
 
+from qa.config.published import LONGEST_ANSWER
 from qa.data.example import Example, fingerprint
 from qa.errors import UserError, quote
-
-# A word is at least one token, so an answer of more words than the decoder's limit is out of reach.
-LONGEST_ANSWER_WORDS = 30
 
 
 def describe(examples: Sequence[Example]) -> dict[str, Any]:
@@ -22,7 +20,8 @@ def describe(examples: Sequence[Example]) -> dict[str, Any]:
         "labelled": any(example.labelled for example in examples),
         "unanswerable": sum(example.unanswerable for example in examples),
         "repeated_questions": len(examples) - len({(example.question, example.context) for example in examples}),
-        "answers_too_long": sum(length > LONGEST_ANSWER_WORDS for length in answers),
+        # A word is at least one token, so an answer of more words than the decoder's limit is out of reach.
+        "answers_too_long": sum(length > LONGEST_ANSWER for length in answers),
         "words": {
             "passage": _spread([len(passage.split()) for passage in passages]),
             "question": _spread([len(example.question.split()) for example in examples]),

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from qa.windows.window import Window
+from qa.text.window import Window
 
 
 @dataclass

@@ -28,7 +28,9 @@ class TransformerModel(QAModel):
         self.head_name = head
         self.head_is_trained = False
         self.encoder = Encoder(stock.base_model)
-        self.head = registry.load(registry.HEADS[head])(stock if head == "linear" else stock.config.hidden_size)
+        if not (isinstance(kind := registry.head_class(head), type) and issubclass(kind, nn.Module)):
+            raise UserError(f"the head '{head}' is not a subclass of torch.nn.Module.")
+        self.head: Any = kind(stock if head == "linear" else stock.config.hidden_size)
         # With another head only the encoder is saved, so that no tool mistakes it for a stock model.
         self._save_pretrained = (stock if head == "linear" else stock.base_model).save_pretrained
 
@@ -55,8 +57,8 @@ class TransformerModel(QAModel):
             if fresh_head:
                 model.head.reset(stock.config.initializer_range)
         elif not fresh_head and (folder / HEAD_FILE).exists():
-            saved = {key.partition(".")[::2]: value for key, value in load_file(folder / HEAD_FILE).items()}
-            if own := {key: value for (kind, key), value in saved.items() if kind == head}:
+            saved, prefix = load_file(folder / HEAD_FILE), f"{head}."
+            if own := {key.removeprefix(prefix): value for key, value in saved.items() if key.startswith(prefix)}:
                 model.head.load_state_dict(own)
                 model.head_is_trained = True
         return model
@@ -71,7 +73,9 @@ class TransformerModel(QAModel):
     def write(self, folder: Path) -> dict[str, Any]:
         self._save_pretrained(folder)
         if self.head_name != "linear":
-            save_file(self.head.state_dict(prefix=f"{self.head_name}."), folder / HEAD_FILE)
+            weights = self.head.state_dict(prefix=f"{self.head_name}.")
+            # Copies, since safetensors refuses the tied or transposed weights that a user's head may have.
+            save_file({name: value.contiguous().clone() for name, value in weights.items()}, folder / HEAD_FILE)
         return {"head": self.head_name}
 
     def head_parameters(self) -> Iterable[nn.Parameter]:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qa.config.schema import Training
-from qa.windows.window import Window
+from qa.text.window import Window
 
 
 @dataclass

@@ -8,12 +8,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from safetensors import SafetensorError, safe_open
+from safetensors import safe_open
 from safetensors.torch import save_file
 from torch import Tensor
 
 from qa.errors import UserError
-from qa.files import atomic
+from qa.files import atomic, writing
 
 State = dict[str, dict[str, Tensor]]
 
@@ -36,13 +36,8 @@ class Checkpoint:
 
     def save(self, state: State, record: dict[str, Any]) -> None:
         tensors = {f"{part}:{name}": tensor for part, own in state.items() for name, tensor in own.items()}
-        try:
-            with atomic(self.path) as scratch:
-                save_file(tensors, scratch, {"record": json.dumps(record)})
-        except (OSError, SafetensorError) as error:
-            raise UserError(
-                f"Could not write {self.path}: {error}. Free some space, and run the same command to resume."
-            ) from None
+        with writing(self.path), atomic(self.path) as scratch:
+            save_file(tensors, scratch, {"record": json.dumps(record)})
         self.last = time.monotonic()
 
     def load(self) -> tuple[State, dict[str, Any]] | None:

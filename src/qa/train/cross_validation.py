@@ -10,9 +10,9 @@ from qa.data.parquet import load_column
 from qa.errors import UserError
 from qa.files import digest, read_json, write_json
 from qa.hardware import pick_device
+from qa.train.assignment import Assignment
 from qa.train.batches import Batches, TrainingSet
 from qa.train.checkpoint import Checkpoint
-from qa.train.job import Job
 from qa.train.loop import Loop
 from qa.train.monitor import Monitor
 from qa.train.start import build_objective
@@ -21,16 +21,16 @@ from qa.train.validation import Validation
 log = logging.getLogger(__name__)
 
 
-def cross_validate(job: Job, data: TrainingSet, allow_null: bool, work: Path) -> dict[str, Any]:
+def cross_validate(run: Assignment, data: TrainingSet, allow_null: bool, work: Path) -> dict[str, Any]:
     """Returns held-out `f1` at each of `shares` of the run, from 0 to 1, and the `chosen` share."""
-    assert job.settings.cross_validation
-    folds, checks = job.settings.cross_validation.folds, job.settings.cross_validation.checks
-    passages = [load_column(part.examples, "passage_key") for part in job.held_out]
+    assert run.settings.cross_validation
+    folds, checks = run.settings.cross_validation.folds, run.settings.cross_validation.checks
+    passages = [load_column(part.examples, "passage_key") for part in run.held_out]
     # Dealt out set by set, so that every fold has some of each.
-    order = dict.fromkeys(p for own in passages for p in sorted(own, key=lambda p: digest([job.seed, p])))
+    order = dict.fromkeys(p for own in passages for p in sorted(own, key=lambda p: digest([run.seed, p])))
     if len(order) < folds:
         raise UserError(f"cross_validation: {folds} folds need as many passages, and there are {len(order)}.")
-    loaded = [part.load() for part in job.held_out]
+    loaded = [part.load() for part in run.held_out]
     shares = [check / checks for check in range(checks + 1)]
     totals = np.zeros(len(shares))
     for fold in range(folds):
@@ -41,10 +41,10 @@ def cross_validate(job: Job, data: TrainingSet, allow_null: bool, work: Path) ->
                 (examples, [window for window in windows if own[window.example] in held])
                 for (examples, windows), own in zip(loaded, passages, strict=True)
             ]
-            batches = Batches(data.where(~np.isin(data.passages, list(held))), job.settings, job.seed)
+            batches = Batches(data.where(~np.isin(data.passages, list(held))), run.settings, run.seed)
             steps = [round(share * batches.total) for share in shares]
-            checkpoint = Checkpoint(work / f"fold_{fold}.safetensors", job.checkpoint_minutes)
-            loop = Loop(build_objective(job).to(pick_device()), batches, checkpoint, Monitor())
+            checkpoint = Checkpoint(work / f"fold_{fold}.safetensors", run.checkpoint_minutes)
+            loop = Loop(build_objective(run).to(pick_device()), batches, checkpoint, Monitor())
             record = loop.run(batches.total, Validation(sets, allow_null), steps)
             scores = {own["step"]: own["val_f1"] for own in record.evaluations}
             write_json([scores[step] for step in steps], saved)

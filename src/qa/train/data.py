@@ -11,13 +11,13 @@ from qa.config.schema import Training, TrainLimits
 from qa.data.example import UNPLACED
 from qa.data.parquet import load_column
 from qa.errors import UserError
+from qa.text.parquet import stream_windows
+from qa.text.window import Window
+from qa.train.assignment import PartFiles
 from qa.train.batches import TrainingSet
-from qa.train.job import Part
-from qa.windows.parquet import stream_windows
-from qa.windows.window import Window
 
 
-def gather(parts: Sequence[Part], settings: Training) -> tuple[TrainingSet, Counter[str]]:
+def gather(parts: Sequence[PartFiles], settings: Training) -> tuple[TrainingSet, Counter[str]]:
     """Originals must come before their paraphrases, which keep their source's domain and passage."""
     domains = list(dict.fromkeys(part.set for part in parts))
     counts: Counter[str] = Counter()
@@ -49,7 +49,7 @@ def gather(parts: Sequence[Part], settings: Training) -> tuple[TrainingSet, Coun
     return TrainingSet([row[0] for row in rows], *columns), counts
 
 
-def _answerable(part: Part) -> list[bool]:
+def _answerable(part: PartFiles) -> list[bool]:
     table = pq.ParquetFile(part.examples).read(columns=["labelled", "answers"])
     starts = pc.struct_field(pc.list_flatten(table["answers"]), "start").to_numpy()
     if not all(table["labelled"].to_pylist()) or (starts == UNPLACED).any():

@@ -11,20 +11,21 @@ from qa.errors import UserError
 from qa.files import digest
 from qa.hardware import pick_dtype
 from qa.models.batch import Batch, passes
+from qa.text.window import Window
 from qa.train.batches import Batches
 from qa.train.checkpoint import Checkpoint, Stopped
 from qa.train.monitor import Monitor
 from qa.train.objective import Objective
 from qa.train.optimizer import Optimizer
 from qa.train.validation import Validation
-from qa.windows.window import Window
 
+TOKENS_PER_PASS = 4096
 CURVE_POINTS = 100
 MOST_STEPS_UNCHECKED = 50
 
 
 @dataclass
-class Record:
+class History:
     """How far a run has come."""
 
     step: int = 0
@@ -46,28 +47,28 @@ class Loop:
         self.frozen = {parameter: parameter.data for parameter in half if not parameter.requires_grad}
         for parameter in self.frozen:
             parameter.data = parameter.data.to(self.dtype)
-        self.record = Record()
-        self.best: list[Tensor] = []
+        self.history = History()
+        self.kept: list[Tensor] = []
         self.watched: dict[str, Tensor] = {}  # Sums since the last point of the curve, kept on the device.
 
-    def run(self, stop: int, validation: Validation | None, evaluate_at: Collection[int]) -> Record:
+    def run(self, stop: int, validation: Validation | None, evaluate_at: Collection[int]) -> History:
         """Train up to step `stop`, and leave the model with its best weights, in float32."""
         self._resume()
-        record = self.record
+        history = self.history
         every = min(MOST_STEPS_UNCHECKED, -(-stop // CURVE_POINTS))
-        stream = self.batches.starting_at(record.step)
-        self.monitor.begin(record.step, stop, self.device, self.dtype)
+        stream = self.batches.starting_at(history.step)
+        self.monitor.begin(history.step, stop, self.device, self.dtype)
         try:
             with self.checkpoint.catching_signals():
                 while True:
-                    evaluated = any(own["step"] == record.step for own in record.evaluations[-1:])
-                    if validation and record.step in evaluate_at and not evaluated:
-                        self._evaluate(validation, last=record.step == stop)
-                    if record.step == stop:
+                    evaluated = any(own["step"] == history.step for own in history.evaluations[-1:])
+                    if validation and history.step in evaluate_at and not evaluated:
+                        self._evaluate(validation, last=history.step == stop)
+                    if history.step == stop:
                         break
                     self.checkpoint.poll()
                     self._step(*next(stream))
-                    if record.step % every == 0 or record.step == stop or record.step in evaluate_at:
+                    if history.step % every == 0 or history.step == stop or history.step in evaluate_at:
                         self._add_point()
                     if self.checkpoint.due:
                         self._save()
@@ -77,15 +78,15 @@ class Loop:
         finally:
             self.monitor.end()
         self._finish()
-        return record
+        return history
 
     def _step(self, windows: list[Window], domains: Sequence[int]) -> None:
         # Seeded by the step, so a checkpoint needs no random state.
-        torch.manual_seed(int(digest([self.batches.seed, self.record.step])[:15], 16))
+        torch.manual_seed(int(digest([self.batches.seed, self.history.step])[:15], 16))
         self.objective.train()
         tokens = sum(len(window.input_ids) for window in windows)
         # Passes of even size; the slack keeps a last few windows from needing one of their own.
-        count = -(-tokens // self.settings.tokens_per_pass)
+        count = -(-tokens // (self.settings.tokens_per_pass or TOKENS_PER_PASS))
         done = 0
         for part in passes(windows, tokens // count + max(len(window.input_ids) for window in windows)):
             losses, figures = self.objective(Batch.pack(part, self.device, domains[done : done + len(part)]))
@@ -95,9 +96,9 @@ class Loop:
             for name, value in figures.items():
                 self.watched[name] = self.watched.get(name, 0.0) + share * value.detach()
         for optimizer in self.optimizers.values():
-            optimizer.step(self.record.step, self.batches.total)
-        self.record.step += 1
-        self.monitor.stepped(self.record.step)
+            optimizer.step(self.history.step, self.batches.total)
+        self.history.step += 1
+        self.monitor.stepped(self.history.step)
 
     def _sums(self) -> dict[str, float]:
         """The one place where the host waits for the device."""
@@ -108,47 +109,47 @@ class Loop:
 
     def _diverged(self) -> UserError:
         return UserError(
-            f"the loss turned NaN or infinite by step {self.record.step}. "
+            f"the loss turned NaN or infinite by step {self.history.step}. "
             "Lower learning_rate or the adversary's weight, or set clip."
         )
 
     def _add_point(self) -> None:
-        steps = self.record.step - (self.record.curve[-1]["step"] if self.record.curve else 0)
+        steps = self.history.step - (self.history.curve[-1]["step"] if self.history.curve else 0)
         figures = {name: total / steps for name, total in self._sums().items()}
         self.watched = {}
-        self.record.curve.append({"step": self.record.step} | figures)
-        self.monitor.record(self.record.step, figures)
+        self.history.curve.append({"step": self.history.step} | figures)
+        self.monitor.record(self.history.step, figures)
 
     def _evaluate(self, validation: Validation, last: bool) -> None:
-        optimizer, record = self.optimizers["model"], self.record
+        optimizer, history = self.optimizers["model"], self.history
         optimizer.show(optimizer.product)
         figures, samples = validation(self.objective.model.eval(), self.checkpoint.poll)
         optimizer.show(optimizer.masters)
-        if all(figures["val_f1"] > earlier["val_f1"] for earlier in record.evaluations):
-            record.best_step = record.step
-            self.best = [] if last else [weight.to("cpu", copy=True) for weight in optimizer.product]
-        record.evaluations.append({"step": record.step} | figures)
-        self.monitor.record(record.step, figures)
-        self.monitor.samples(record.step, samples)
+        if all(figures["val_f1"] > earlier["val_f1"] for earlier in history.evaluations):
+            history.best_step = history.step
+            self.kept = [] if last else [weight.to("cpu", copy=True) for weight in optimizer.product]
+        history.evaluations.append({"step": history.step} | figures)
+        self.monitor.record(history.step, figures)
+        self.monitor.samples(history.step, samples)
 
     def _save(self) -> None:
         self._sums()
         state = {name: optimizer.state() for name, optimizer in self.optimizers.items()}
-        best = {str(index): weight for index, weight in enumerate(self.best)}
-        self.checkpoint.save(state | {"best": best, "watched": self.watched}, asdict(self.record))
+        best = {str(index): weight for index, weight in enumerate(self.kept)}
+        self.checkpoint.save(state | {"best": best, "watched": self.watched}, asdict(self.history))
 
     def _resume(self) -> None:
         if saved := self.checkpoint.load():
-            state, record = saved
-            self.record = Record(**record)
+            state, history = saved
+            self.history = History(**history)
             for name, optimizer in self.optimizers.items():
                 optimizer.restore(state[name])
-            self.best = [state["best"][str(index)].clone() for index in range(len(state.get("best", ())))]
+            self.kept = [state["best"][str(index)].clone() for index in range(len(state.get("best", ())))]
             self.watched = {name: value.to(self.device, copy=True) for name, value in state.get("watched", {}).items()}
 
     def _finish(self) -> None:
         optimizer = self.optimizers["model"]
-        weights = self.best or optimizer.product
+        weights = self.kept or optimizer.product
         # The last update comes after the last loss.
         if not all(weight.sum().isfinite() for weight in weights):
             raise self._diverged()

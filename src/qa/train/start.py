@@ -8,44 +8,44 @@ from qa.config import registry
 from qa.errors import UserError
 from qa.files import read_json
 from qa.hub import Pretrained
+from qa.inference.backends.pytorch import load_model
 from qa.models.base import QAModel
-from qa.models.storage import load_model
-from qa.train.job import Job
+from qa.train.assignment import Assignment
 from qa.train.objective import Objective
 
 
-def build_objective(job: Job) -> Objective:
-    """The same job always gives the same weights."""
-    torch.manual_seed(job.seed)
-    model = _model(job)
-    if not (job.settings.adversary and job.train):
+def build_objective(run: Assignment) -> Objective:
+    """The same run always gives the same weights."""
+    torch.manual_seed(run.seed)
+    model = _model(run)
+    if not (run.settings.adversary and run.train):
         return Objective(model)
     width = model.get_submodule("encoder.stock").config.hidden_size  # type: ignore[union-attr]
-    adversary = registry.load(registry.ADVERSARY)(width, len({part.set for part in job.train}))
-    return Objective(model, adversary, job.settings.adversary.weight)
+    adversary = registry.load(registry.ADVERSARY)(width, len({part.set for part in run.train}))
+    return Objective(model, adversary, run.settings.adversary.weight)
 
 
-def _model(job: Job) -> QAModel:
-    settings = job.settings
+def _model(run: Assignment) -> QAModel:
+    settings = run.settings
     architecture = registry.load(registry.ARCHITECTURES[settings.architecture])
 
     def fresh() -> QAModel:
         if settings.architecture == "bidaf":
-            return architecture.fresh(job.tokenizer)
-        folder = Pretrained(**read_json(job.tokenizer / "source.json")).folder()
+            return architecture.fresh(run.tokenizer)
+        folder = Pretrained(**read_json(run.tokenizer / "source.json")).folder()
         return architecture.pretrained(folder, settings.head, settings.fresh_head)
 
-    if job.origin == "encoder":
+    if run.origin == "encoder":
         return fresh()
-    if any(_vocabulary(parent) != _vocabulary(job.tokenizer) for parent in job.parents):
-        raise UserError(f"the experiments in '{job.origin}' do not share one tokenizer.")
-    if job.origin == "start_from":
-        return load_model(job.parents[0])
-    if job.origin == "soup":
-        return _soup(job.parents)
+    if any(_vocabulary(parent) != _vocabulary(run.tokenizer) for parent in run.parents):
+        raise UserError(f"the experiments in '{run.origin}' do not share one tokenizer.")
+    if run.origin == "start_from":
+        return load_model(run.parents[0])
+    if run.origin == "soup":
+        return _soup(run.parents)
     mixture = registry.load(registry.ARCHITECTURES["mixture"])
-    members = [load_model(parent) for parent in job.parents]
-    if job.origin == "ensemble":
+    members = [load_model(parent) for parent in run.parents]
+    if run.origin == "ensemble":
         return mixture(members, None)
     if not all(hasattr(member, "freeze_below_top") for member in members):
         raise UserError("each of 'experts' must be a single transformer.")

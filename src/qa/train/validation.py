@@ -3,17 +3,17 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from qa.config.published import LONGEST_ANSWER
 from qa.data.example import Example
-from qa.decode.answers import Decoder
+from qa.evaluate.metrics import grade, has_unanswerable
+from qa.inference.answers import Decoder
+from qa.inference.backends.pytorch import predict
 from qa.models.base import QAModel
-from qa.predict import predict
-from qa.score import grade, has_unanswerable
-from qa.windows.window import Window, by_question
+from qa.text.window import Window, by_question
 
 # The decoder's and scorer's code are left out of a model's key, so that work on them retrains nothing.
 # Raise this when a change to either could make another checkpoint win.
 SELECTION_VERSION = 1
-MAX_ANSWER_TOKENS = 30
 SAMPLES = 3
 
 
@@ -24,7 +24,7 @@ class Validation:
 
     def __call__(self, model: QAModel, poll: Callable[[], None]) -> tuple[dict[str, float], list[tuple[str, str, str]]]:
         """Pooled scores, and a few answers to read. `poll` may raise, to stop early."""
-        decoder = Decoder("best", MAX_ANSWER_TOKENS, 0.0, 1.0, self.allow_null)
+        decoder = Decoder("best", LONGEST_ANSWER, 0.0, 1.0, self.allow_null)
         grades, samples = [], []
         for examples, windows in self.sets:
             rules = has_unanswerable(examples)

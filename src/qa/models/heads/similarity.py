@@ -3,9 +3,8 @@
 import torch
 from torch import Tensor, nn
 
+from qa.config.published import LONGEST_ANSWER
 from qa.models.batch import Batch
-
-LONGEST_SPAN = 30
 
 
 def span_similarity(hidden: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
@@ -28,4 +27,4 @@ def span_similarity(hidden: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
 
 def _following(values: Tensor, fill: float) -> Tensor:
     """(B, L) to (B, L, N), where [b, m, n] is values[b, m + n]."""
-    return nn.functional.pad(values, (0, LONGEST_SPAN - 1), value=fill).unfold(1, LONGEST_SPAN, 1)
+    return nn.functional.pad(values, (0, LONGEST_ANSWER - 1), value=fill).unfold(1, LONGEST_ANSWER, 1)

@@ -1,0 +1,62 @@
+"""Say what was read from files, and what is wrong with them."""
+
+from argparse import ArgumentParser, Namespace
+from typing import Any
+
+from qa.cli.options import FORMATS
+from qa.cli.output import print_json
+from qa.config.published import LONGEST_ANSWER
+lazy from qa.data.check import describe, overlaps
+lazy from qa.data.read import Reading, Use, read_file
+
+STOPS = {"ASK": "any use", "SCORE": "scoring and training", "TRAIN": "training"}
+SHARED = (
+    "{files[0]} and {files[1]} share {passages} passages, {questions} questions on them, {ids} ids, "
+    "and {answers} pairs of question and answer on any passage."
+)
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("files", nargs="+", metavar="FILE", help=FORMATS)
+    parser.add_argument("--json", action="store_true", help="print JSON")
+
+
+def run(arguments: Namespace) -> None:
+    """Print the findings, then fail if there are problems."""
+    readings = {path: read_file(path) for path in arguments.files}
+    files = {path: _findings(reading) for path, reading in readings.items()}
+    shared = overlaps({path: reading.examples for path, reading in readings.items()})
+    ok = not any(reading.problems for reading in readings.values())
+    if arguments.json:
+        totals = {key: sum(own[key] for own in files.values()) for key in ("questions", "unanswerable")}
+        print_json(
+            {"ok": ok, **totals, "files": [{"file": path} | own for path, own in files.items()], "shared": shared}
+        )
+    else:
+        for path, findings in files.items():
+            print("\n  ".join([f"{path}", *_lines(findings)]))
+        for pair in shared:
+            print(SHARED.format(**pair))
+    for reading in readings.values():
+        reading.require(Use.TRAIN)
+
+
+def _findings(reading: Reading) -> dict[str, Any]:
+    problems = [{"place": p.place, "cause": p.cause, "stops": STOPS[p.spoils.name]} for p in reading.problems]
+    return describe(reading.examples) | {"notes": +reading.notes, "problems": problems}
+
+
+def _lines(findings: dict[str, Any]) -> list[str]:
+    labels = f"{findings['unanswerable']} unanswerable" if findings["labelled"] else "no answers (unlabelled)"
+    lines = [f"{findings['questions']} questions on {findings['passages']} passages; {labels}"]
+    lines += [
+        f"{kind} length: median {own['median']:g} words, longest {own['longest']}"
+        for kind, own in findings["words"].items()
+        if own
+    ]
+    counts = findings["notes"] | {
+        "questions that repeat another on the same passage": findings["repeated_questions"],
+        f"answers over {LONGEST_ANSWER} words, too long to be predicted whole": findings["answers_too_long"],
+    }
+    lines += [f"{count} {what}" for what, count in counts.items() if count]
+    return lines + (["{place}: {cause} (stops {stops})".format(**p) for p in findings["problems"]] or ["no problems"])

@@ -1,0 +1,3 @@
+"""What the two studies fixed, and comparisons with them depend on."""
+
+LONGEST_ANSWER = 30  # Tokens.

@@ -1,1 +1,0 @@
-"""From a model's scores to answers. Pure functions on NumPy arrays."""

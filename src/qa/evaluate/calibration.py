@@ -1,0 +1,78 @@
+"""Fit a decoder's temperature and null threshold, on validation data."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from qa.config.schema import DecoderSettings
+from qa.data.example import Example
+from qa.errors import UserError
+from qa.evaluate.metrics import grade
+from qa.inference.answers import Decoder
+from qa.inference.spans import gather_spans
+from qa.text.window import Scored
+
+Question = tuple[Example, Sequence[Scored]]
+TEMPERATURE_RANGE = (0.05, 20.0)
+
+
+def calibrate(settings: DecoderSettings, allow_null: bool, questions: Callable[[], Iterable[Question]]) -> Decoder:
+    """Turn settings into a decoder. `questions` is called only for what is to be fitted."""
+    threshold, temperature = settings.threshold, settings.temperature
+    decoder = Decoder(
+        settings.method,
+        settings.max_answer_tokens,
+        0.0 if threshold == "tune" else threshold,
+        1.0 if temperature == "fit" else temperature,
+        allow_null,
+    )
+    if temperature == "fit":
+        decoder = replace(decoder, temperature=fit_temperature(decoder, questions()))
+    if threshold == "tune" and allow_null:
+        decoder = replace(decoder, threshold=tune_threshold(decoder, questions()))
+    return decoder
+
+
+def fit_temperature(decoder: Decoder, questions: Iterable[Question]) -> float:
+    """Minimise -log q(gold), skipping golds that are not candidates."""
+    gaps = []
+    for example, scored in questions:
+        spans = gather_spans(scored, decoder.max_answer_tokens)
+        null = spans.null - decoder.threshold if decoder.allow_null else -np.inf
+        gold = null if example.unanswerable else -np.inf
+        for window, *_ in scored:
+            if window.start and (extra := window.end - window.start) < decoder.max_answer_tokens:
+                gold = spans.scores[window.first_token + window.start - window.context_start, extra]
+        if gold > -np.inf:
+            scores = np.append(spans.scores, null)
+            gaps.append((scores[scores > -np.inf] - gold).astype(np.float32))
+    if not gaps:
+        raise UserError("decoder.temperature: no validation answer is among the candidates, so none can be fitted.")
+
+    def slope(temperature: float) -> float:
+        weights = (np.exp((gap - gap.max()) / temperature) for gap in gaps)
+        return sum(float(weight @ gap / weight.sum()) for weight, gap in zip(weights, gaps, strict=True))
+
+    # The loss is convex in 1 / T, so its slope changes sign once.
+    low, high = TEMPERATURE_RANGE
+    for _ in range(20):
+        middle = (low * high) ** 0.5
+        low, high = (middle, high) if slope(middle) > 0 else (low, middle)
+    return round(float(low * high) ** 0.5, 4)
+
+
+def tune_threshold(decoder: Decoder, questions: Iterable[Question]) -> float:
+    """The threshold with the best F1; of equals, the nearest to zero."""
+    rows = []
+    for example, scored in questions:
+        answers, _, margins = decoder.rank(scored, example.context)
+        if answers:
+            span, null = (grade(text, example.references, True).f1 for text in (answers[0].text, ""))
+            rows.append((margins[0], span - null))
+    if not rows:
+        return 0.0
+    margin, gain = np.array(sorted(rows)).T
+    options = np.concatenate([[0.0, margin[0] - 1], (margin[1:] + margin[:-1]) / 2, [margin[-1] + 1]])
+    totals = np.concatenate([[0], np.cumsum(gain)])[np.searchsorted(margin, options, side="right")]
+    return float(min(options[totals >= totals.max() - 1e-9], key=abs))

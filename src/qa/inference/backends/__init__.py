@@ -1,0 +1,1 @@
+"""What runs a saved model on windows, a module for each."""

@@ -1,0 +1,1 @@
+"""Tokenizers, sentences, and the windows that a model reads."""

@@ -1,1 +1,0 @@
-"""Tokenization: from examples to labelled windows that a model can read."""
