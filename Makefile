@@ -9,7 +9,7 @@ CHECK_PYTHON := import sys; found = "%d.%d" % sys.version_info[:2]; \
 .PHONY: demo test test-models test-kills test-slurm test-gpu benchmark benchmark-stages lock
 
 demo: $(READY)
-	$(BIN)/snakemake -d examples/sample results/test/dat_aug.json results/report.html --cores $(CORES) --quiet rules host progress
+	$(BIN)/snakemake -d examples/sample results/test/dat_aug.json results/report.html --cores $(CORES) --quiet all
 	@$(BIN)/python -m qa.pipeline.summary examples/sample/results/test/baseline.json examples/sample/results/test/dat_aug.json
 	@echo "The report: examples/sample/results/report.html"
 

@@ -6,7 +6,10 @@ import re
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
+
+import forked
 
 from qa.paths import ROOT, SAMPLE
 
@@ -58,17 +61,47 @@ class Study:
     def text(self, path):
         return (self.folder / path).read_text()
 
-    def start(self, *arguments, **options):
-        path = os.pathsep.join([str(self.project / "src"), str(TESTS)])
-        command = [sys.executable, "-m", "snakemake", "-s", self.project / "Snakefile", "-d", self.folder, *arguments]
-        cores = [] if {"--cores", "--profile"} & set(arguments) else ["--cores", "2", "--max-threads", "1"]
-        defaults = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-        return subprocess.Popen([*command, *cores], env=os.environ | {"PYTHONPATH": path}, **defaults | options)
+    def own_project(self, folder):
+        """Gives the study a copy of the project to edit."""
+        for name in ("src", "workflow", "envs"):
+            shutil.copytree(ROOT / name, folder / name)
+        for name in ("Snakefile", "config.yaml"):
+            shutil.copy(ROOT / name, folder)
+        self.project = folder
 
-    def run(self, *arguments, fails=False):
-        process = self.start(*arguments)
-        output = process.communicate()[0]
-        assert bool(process.returncode) == fails, output
+    def edit(self, name, old, new):
+        assert self.project != ROOT
+        text = (self.project / name).read_text()
+        assert old in text
+        (self.project / name).write_text(text.replace(old, new, 1))
+
+    @property
+    def paths(self):
+        return [str(self.project / "src"), str(TESTS)]
+
+    def arguments(self, arguments):
+        cores = [] if {"--cores", "--profile"} & set(arguments) else ["--cores", "2", "--max-threads", "1"]
+        snakefile = own if (own := self.folder / "Snakefile").exists() else self.project / "Snakefile"
+        return ["-s", snakefile, "-d", self.folder, *arguments, *cores]
+
+    def start(self, *arguments, **options):
+        """As a user would, with a new interpreter for every job."""
+        environment = os.environ | {"PYTHONPATH": os.pathsep.join(self.paths)}
+        defaults = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True, "env": environment}
+        return subprocess.Popen([sys.executable, "-m", "snakemake", *self.arguments(arguments)], **defaults | options)
+
+    def attempt(self, *arguments, before_job=None):
+        """Returns whether it succeeded, and what it printed."""
+        if "--profile" in arguments and "-n" not in arguments:
+            process = self.start(*arguments)
+            output = process.communicate()[0]
+            return not process.returncode, output
+        with tempfile.NamedTemporaryFile("r") as output:
+            return not forked.snakemake(self.arguments(arguments), self.paths, output.name, before_job), output.read()
+
+    def run(self, *arguments, fails=False, **options):
+        succeeded, output = self.attempt(*arguments, **options)
+        assert succeeded != fails, output
         return output
 
     def pending(self, *arguments):

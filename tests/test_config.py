@@ -6,8 +6,7 @@ import pytest
 
 from qa.config.load import default_study, load_study
 from qa.errors import UserError
-from qa.pipeline.layout import Part
-from qa.pipeline.runs import Run
+from qa.pipeline.runs import Part, Run
 
 DATA = """
 data:

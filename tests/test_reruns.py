@@ -9,8 +9,6 @@ from pathlib import Path
 import pytest
 from studies import Study
 
-from qa.paths import ROOT
-
 EXPERTS = [f"results/trained/expert_{name}" for name in ("encyclopedia", "news", "search")]
 TARGETS = ["results/val/dat_aug.json", "results/val/tuned.json", *EXPERTS]
 TARGET_SETS = ("recipes", "tickets", "leases")
@@ -18,7 +16,7 @@ WEIGHTS = "results/trained/dat_aug/model.safetensors"
 
 
 def onward(run):
-    return {f"train {run}", f"predict val {run}", f"export {run}", f"decode val {run}", f"score val {run}"}
+    return {f"train {run}", f"predict val {run}", f"deliver {run}", f"decode val {run}", f"score val {run}"}
 
 
 @pytest.fixture(scope="module")
@@ -36,24 +34,13 @@ def study(built, tmp_path):
 
 @pytest.fixture
 def edit_code(study, tmp_path):
-    """Gives the study a copy of the project, and returns a function that changes one of its files."""
-    study.project = project = tmp_path / "project"
-    for name in ("src", "workflow", "envs"):
-        shutil.copytree(ROOT / name, project / name)
-    for name in ("Snakefile", "config.yaml"):
-        shutil.copy(ROOT / name, project)
-
-    def edit(name, old, new):
-        text = (project / name).read_text()
-        assert old in text
-        (project / name).write_text(text.replace(old, new, 1))
-
-    return edit
+    study.own_project(tmp_path / "project")
+    return study.edit
 
 
 def test_what_changes_nothing_reruns_nothing(study, edit_code):
     edit_code("src/qa/train/loop.py", '"""The training loop."""', '"""Reworded."""\n# A comment.')
-    edit_code("workflow/scripts/train.py", "with job(", "# A comment.\nwith job(")
+    edit_code("workflow/scripts/job.py", "main(*", "# A comment.\nmain(*")
     (study.folder / "data/news.json").touch()
     study.set("checkpoint_minutes", 3)
     study.write({k: dict(reversed(v.items())) if isinstance(v, dict) else v for k, v in reversed(study.config.items())})
@@ -68,7 +55,7 @@ def test_a_training_setting(study, change):
 
 def test_a_decoder_setting(study):
     study.set("experiments/dat_aug", {"decoder": {"max_answer_tokens": 1}})
-    assert study.pending(*TARGETS) == {"export dat_aug", "decode val dat_aug", "score val dat_aug"}
+    assert study.pending(*TARGETS) == {"deliver dat_aug", "decode val dat_aug", "score val dat_aug"}
     study.run(*TARGETS)
     assert all(len(text.split()) == 1 for text in study.json("results/predictions/val/dat_aug.json").values())
 
@@ -101,8 +88,8 @@ def test_deleted_intermediate_files_hide_no_change(study):
 
 
 def test_scoring_code(study, edit_code):
-    edit_code("src/qa/score.py", "(a|an|the)", "(a|an)")
-    tuning = {"tune tuned", "export tuned", "decode val tuned"}
+    edit_code("src/qa/evaluate/metrics.py", "(a|an|the)", "(a|an)")
+    tuning = {"tune tuned", "deliver tuned", "decode val tuned"}
     assert study.pending(*TARGETS) == tuning | {"score val tuned", "score val dat_aug"}
 
 
@@ -110,7 +97,7 @@ def test_one_heads_code(study, edit_code):
     edit_code("src/qa/models/heads/pointer.py", "torch.tanh", "torch.relu")
     edit_code("src/qa/models/heads/dynamic_decoder.py", "POOL = 16", "POOL = 8")
     pointer = {"train pointer", "predict val pointer", "tune tuned"}
-    assert study.pending(*TARGETS) == pointer | {"export tuned", "decode val tuned", "score val tuned"}
+    assert study.pending(*TARGETS) == pointer | {"deliver tuned", "decode val tuned", "score val tuned"}
 
 
 def test_changing_back_finds_the_model_and_prune_finds_the_other(study, built, qa):

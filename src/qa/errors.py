@@ -1,6 +1,6 @@
 """The one error that users are meant to read."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 
 
@@ -14,6 +14,12 @@ def suggest(name: str, choices: Iterable[str]) -> str:
     if nearest := get_close_matches(name.lower(), choices, n=1):
         return f"Did you mean '{nearest[0]}'?"
     return f"Choose from: {', '.join(choices) or '(none)'}."
+
+
+def pick[T](known: Mapping[str, T], name: str, kind: str) -> T:
+    if name not in known:
+        raise UserError(f"there is no {kind} '{name}'. {suggest(name, known)}")
+    return known[name]
 
 
 def quote(text: str, limit: int = 60) -> str:

@@ -14,8 +14,7 @@ lazy from safetensors import SafetensorError
 from qa.errors import UserError
 
 PathLike = str | Path
-# Big and never edited in place, so a second name for the same bytes is safe.
-_LINKED = (".safetensors", ".bin")
+_WEIGHTS = (".safetensors", ".bin")
 
 
 @contextmanager
@@ -90,12 +89,21 @@ def link(source: PathLike, target: PathLike) -> None:
         shutil.copyfile(source, target)
 
 
-def fill_folder(source: PathLike, target: PathLike) -> None:
-    """Put a folder's files into another, without using the space for weights twice."""
+def fill_folder(source: PathLike, target: PathLike, link_weights: bool = False) -> None:
+    """Copy a folder's files into another. Link weights only where no user will edit them."""
     Path(target).mkdir(parents=True, exist_ok=True)
     for item in _visible(Path(source)):
-        place = fill_folder if item.is_dir() else link if item.suffix in _LINKED else shutil.copyfile
-        place(item, Path(target, item.name))
+        if item.is_dir():
+            fill_folder(item, Path(target, item.name), link_weights)
+        else:
+            (link if link_weights and item.suffix in _WEIGHTS else shutil.copyfile)(item, Path(target, item.name))
+
+
+def share(folder: Path) -> None:
+    """Make a new folder's files as readable as it is. safetensors writes for the owner alone."""
+    for path in folder.rglob("*"):
+        if path.is_file():
+            path.chmod(folder.stat().st_mode & 0o666)
 
 
 def _visible(folder: Path) -> list[Path]:

@@ -7,7 +7,7 @@ ROOT = PACKAGE / "bundle" if (PACKAGE / "bundle").is_dir() else PACKAGE.parent.p
 SNAKEFILE = ROOT / "Snakefile"
 DEFAULTS = PACKAGE / "config" / "defaults.yaml"
 PAPERS = ROOT / "config.yaml"
-SCRIPTS = ROOT / "workflow" / "scripts"
+JOB_SCRIPT = ROOT / "workflow" / "scripts" / "job.py"
 SAMPLE = ROOT / "examples" / "sample"
 # Within a study.
 STORE = Path("results/store")

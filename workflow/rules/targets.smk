@@ -1,17 +1,12 @@
-# Names for whole studies: one rule per entry of the config's `targets`.
+# Names for whole studies: one rule per entry of the config's `targets`, and `papers` for both of theirs.
 
-for target, experiments in study.targets.items():
+qa_targets = {"papers": qa_rules.study.targets["robustness"] + qa_rules.study.targets["heads"]} | qa_rules.study.targets
+
+for qa_target, qa_experiments in qa_targets.items():
 
     rule:
         name:
-            target
+            qa_target
         input:
-            results_of(experiments),
+            qa_rules.results(qa_experiments),
         localrule: True
-
-
-rule papers:
-    """Both studies."""
-    input:
-        results_of(study.targets["robustness"] + study.targets["heads"]),
-    localrule: True

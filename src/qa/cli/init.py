@@ -40,6 +40,11 @@ data:
 experiments:
   # The model as it is published. deepset/roberta-base-squad2 is twice the size.
   baseline: {{encoder: deepset/tinyroberta-squad2, epochs: 0, allow_null: {allow_null}}}
+  # `aug` and `dat_aug` extend this, which would otherwise inherit the baseline's 0 epochs.
+  originals: {{epochs: 2}}
+
+# For `aug` and `dat_aug`: a translator that a laptop can run.
+augment: {{model: google/flan-t5-base, pivots: [de, fr], repeats: 1}}
 
 report:
   # `best` is that model, tuned on your training questions by the recommended recipe.

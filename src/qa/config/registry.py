@@ -5,6 +5,7 @@ Code is named, not imported: planning stays quick, and a change to one head reru
 
 import sys
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 from qa.errors import UserError
@@ -26,6 +27,11 @@ TRANSLATORS = {
     "local": "qa.augment.local:LocalTranslator",
     "google": "qa.augment.google:GoogleTranslator",
 }
+
+
+def allow_modules_in(study: Path) -> None:
+    """A head or translator may lie beside config.yaml. Last on the path, it can hide no library."""
+    sys.path.append(str(study.resolve()))
 
 
 def module_of(reference: str) -> str:

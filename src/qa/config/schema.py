@@ -266,6 +266,10 @@ class Experiment(Training):
         return self
 
     @property
+    def keeps_best_checkpoint(self) -> bool:
+        return self.checkpoint == "best"
+
+    @property
     def origin(self) -> str:
         """The setting that says where the first weights come from."""
         keys = ("start_from", "experts", "ensemble", "soup")

@@ -1,14 +1,17 @@
 """Examples as the workflow stores them."""
 
+import hashlib
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+lazy import pyarrow.compute as pc
 
 from qa.data.example import Example, Span, fingerprint
-from qa.files import PathLike, atomic
+from qa.files import PathLike, atomic, digest
 
 ROWS_PER_GROUP = 4096
 SCHEMA = pa.schema(
@@ -54,3 +57,26 @@ def load_examples(path: PathLike) -> list[Example]:
 def load_column(path: PathLike, name: str) -> list[Any]:
     values: list[Any] = pq.ParquetFile(path).read(columns=[name]).column(name).to_pylist()
     return values
+
+
+def digest_table(path: PathLike) -> str:
+    """Of a Parquet file's values. Its bytes also depend on pyarrow's version, and on how it was packed."""
+    leaves: dict[str, Any] = defaultdict(hashlib.sha256)
+
+    def add(name: str, values: pa.Array) -> None:
+        if pa.types.is_struct(values.type):
+            for field, own in zip(values.type, values.flatten(), strict=True):
+                add(f"{name}.{field.name}", own)
+        elif pa.types.is_list(values.type):
+            add(f"{name}.sizes", values.value_lengths())
+            add(name, values.flatten())
+        elif pa.types.is_primitive(values.type):
+            leaves[name].update(values.to_numpy(zero_copy_only=False))
+        else:
+            add(f"{name}.characters", pc.utf8_length(values))
+            leaves[name].update("".join(values.to_pylist()).encode())
+
+    for batch in pq.ParquetFile(path).iter_batches(ROWS_PER_GROUP):
+        for name in batch.column_names:
+            add(name, batch[name])
+    return digest({name: leaf.hexdigest() for name, leaf in leaves.items()})

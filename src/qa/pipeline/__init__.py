@@ -1,1 +1,1 @@
-"""What the Snakemake rules and scripts call. Nothing here imports Snakemake."""
+"""The stages of a study, their keys and the store. The rules read this; nothing here imports Snakemake."""

@@ -1,15 +1,31 @@
 """What an experiment means in one study: its runs, its data and the runs that it builds on."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
+from qa.config import registry
 from qa.config.schema import GROUPS, Experiment, Study, Training
-from qa.errors import UserError, suggest
+from qa.errors import UserError, pick, suggest
 from qa.files import digest
-from qa.pipeline import layout
-from qa.pipeline.layout import Part
+
+# These shape a model that is not trained too, or change no result.
+_NOT_WORK = {"architecture", "head", "fresh_head", "windows", "precision", "epochs", "tokens_per_pass"}
+_METHODS = ("adversary", "cross_validation", "experts", "paraphrase", "train_on_val")
+
+
+class NotInStudy(UserError):
+    """This study cannot run an experiment. It fails only when it is asked for."""
+
+
+class Part(NamedTuple):
+    """One split of a set, or its paraphrases through one pivot."""
+
+    set: str
+    split: str
+    pivot: str | None = None
 
 
 @dataclass
@@ -22,16 +38,19 @@ class Run:
 
     @classmethod
     def named(cls, study: Study, name: str) -> Run:
-        runs = cls.all(study, name.partition("@")[0])
-        if not (matching := [run for run in runs if run.name == name]):
-            raise UserError(f"there is no run '{name}'. {suggest(name, [run.name for run in runs])}")
-        return matching[0]
+        return pick({run.name: run for run in cls.all(study, name.partition("@")[0])}, name, "run")
 
     @classmethod
     def all(cls, study: Study, experiment: str) -> list[Run]:
-        if experiment not in study.experiments:
-            raise UserError(f"there is no experiment '{experiment}'. {suggest(experiment, study.experiments)}")
-        return [cls(study, experiment, seed) for seed in study.experiments[experiment].seeds]
+        return [cls(study, experiment, seed) for seed in pick(study.experiments, experiment, "experiment").seeds]
+
+    @classmethod
+    def first_with(cls, study: Study, attribute: str, wanted: str) -> Run:
+        for name in study.experiments:
+            with suppress(NotInStudy):
+                if getattr(run := cls.named(study, name), attribute) == wanted:
+                    return run
+        raise UserError(f"no experiment uses the tokenizer '{wanted}'.")
 
     @property
     def settings(self) -> Experiment:
@@ -64,6 +83,11 @@ class Run:
     @cached_property
     def train(self) -> list[Part]:
         """Originals first, then their paraphrases."""
+        if idle := self._idle_settings:
+            raise self._fault(
+                f"it sets {' and '.join(idle)}, yet has `epochs: 0`, its own or inherited, and so would train nothing. "
+                "Give it epochs."
+            )
         if not self.settings.epochs and self.settings.architecture != "bidaf":
             return []
         without = self.sets("without")
@@ -80,12 +104,29 @@ class Run:
         if self.settings.adversary and len({part.set for part in originals}) < 2:
             raise self._fault(f"an adversary needs at least two domains, and only '{originals[0].set}' is trained on.")
         paraphrased, pivots = self.sets("paraphrase"), sorted(self.study.augment.pivots)
-        return originals + [Part(*part[:2], pivot) for part in originals if part.set in paraphrased for pivot in pivots]
+        made = [Part(*part[:2], pivot) for part in originals if part.set in paraphrased for pivot in pivots]
+        if self.settings.paraphrase and not made:
+            raise self._fault("paraphrase needs a pivot, and a set that is trained on. It would do nothing.")
+        return originals + made
+
+    @property
+    def _idle_settings(self) -> list[str]:
+        """Those that ask for training, in an experiment that does none."""
+        own = self.settings
+        if own.epochs or own.origin in ("ensemble", "soup"):
+            return []
+        idle = [key for key in _METHODS if getattr(own, key)]
+        if own.extends:
+            base = Run(self.study, own.extends, self.seed)
+            work = sorted({"train_on", "without", *Training.model_fields} - _NOT_WORK)
+            idle += [key for key in work if getattr(own, key) and getattr(own, key) != getattr(base.settings, key)]
+            idle += base._idle_settings
+        return list(dict.fromkeys(idle))
 
     @property
     def select(self) -> list[Part]:
         """The in-domain validation sets that it trains on, or else those that it is scored on."""
-        if not self.settings.epochs or self.settings.cross_validation or self.settings.checkpoint == "last":
+        if not self.settings.epochs or self.settings.cross_validation or not self.settings.keeps_best_checkpoint:
             return []
         trained = {part.set for part in self.train}
         in_domain = [data_set.name for data_set in self.study.data.in_domain if data_set.name in trained]
@@ -118,14 +159,34 @@ class Run:
     def owner(self) -> Run:
         """The run that trains this one's model: one that it extends, if only the decoding differs."""
         if (base := self.settings.extends) and self.seed in self.study.experiments[base].seeds:
-            own = {"extends", "decoder", "allow_null", "seeds"}
+            own = {"extends", "decoder", "allow_null", "seeds", "tokens_per_pass"}
             if self.settings.model_dump(exclude=own) == self.study.experiments[base].model_dump(exclude=own):
                 return Run(self.study, base, self.seed).owner
         return self
 
     @property
     def training(self) -> dict[str, Any]:
-        return self.settings.model_dump(include=set(Training.model_fields))
+        return self.settings.model_dump(include=set(Training.model_fields) - {"tokens_per_pass"})
+
+    @property
+    def heads(self) -> list[str]:
+        """The `module:Class` of each head that is in its model, or went into it."""
+        names = [run.settings.head for run in self.lineage if run.settings.architecture == "transformer"]
+        return sorted({registry.HEADS.get(name, name) for name in names})
+
+    @property
+    def modules(self) -> list[str]:
+        """The code of its model that the config chooses."""
+        references = self.heads
+        for settings in (run.settings for run in self.lineage):
+            references.append(registry.ARCHITECTURES[settings.architecture])
+            references += [registry.ARCHITECTURES["mixture"]] * bool(settings.experts or settings.ensemble)
+            references += [registry.ADVERSARY] * bool(settings.adversary)
+        return sorted(set(map(registry.module_of, references)))
+
+    @property
+    def fits_decoder(self) -> bool:
+        return self.settings.decoder.threshold == "tune" or self.settings.decoder.temperature == "fit"
 
     @property
     def words(self) -> str:
@@ -137,11 +198,6 @@ class Run:
         return encoder_name(self.settings.encoder)
 
     @property
-    def tokenizer_folder(self) -> str:
-        pattern = layout.VOCABULARY if self.settings.architecture == "bidaf" else layout.ENCODER
-        return pattern.format(vocabulary=self.words, encoder=self.words)
-
-    @property
     def tokenizer(self) -> str:
         """Runs with the same name here share their windows."""
         return "-".join([self.words, *(str(size or 0) for size in self.settings.windows.model_dump().values())])
@@ -150,7 +206,7 @@ class Run:
         return [Part(name, split) for name in names if self.study.data.sets[name].source(split)]
 
     def _fault(self, cause: str) -> UserError:
-        return UserError(f"config.yaml: experiment '{self.experiment}': {cause}")
+        return NotInStudy(f"config.yaml: experiment '{self.experiment}': {cause}")
 
 
 def encoder_name(encoder: str) -> str:

@@ -4,6 +4,8 @@
 # Without --cluster-generic-status-cmd, Snakemake waits for ever on a job that the scheduler kills outright.
 executor: cluster-generic
 jobs: 50
+# Translations are many and short, and would otherwise take every GPU that is free.
+resources: [translate_jobs=4]
 # Each retry doubles the job's time and memory, and resumes from its checkpoint.
 retries: 2
 rerun-incomplete: true

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,8 +13,14 @@ from qa.data.example import Example
 from qa.data.parquet import load_column, load_examples
 from qa.evaluate.metrics import grade_set
 from qa.files import read_json
-from qa.pipeline import layout
-from qa.pipeline.layout import Part
+
+
+class Paraphrased(NamedTuple):
+    set: str
+    split: str
+    pivot: str
+    examples: str
+    originals: str
 
 
 @dataclass
@@ -49,13 +56,16 @@ class Contest:
 
 
 def collect(entries: list[dict[str, Any]]) -> tuple[list[Contest], list[str]]:
-    """Each entry has an `experiment`, a `split`, its `runs` and its `sets`. Also names what has no labels."""
+    """Each entry has an `experiment`, a `split`, and the paths of its `result`, `answers` and `examples`.
+
+    Also names what has no labels."""
     groups: dict[tuple[str, ...], list[dict[str, Any]]] = {}
     for entry in entries:
-        groups.setdefault((entry["split"], *entry["sets"]), []).append(entry)
+        groups.setdefault((entry["split"], *entry["examples"]), []).append(entry)
     contests, unlabelled = [], []
-    for (split, *names), members in groups.items():
-        sets = {name: load_examples(Part(name, split).examples) for name in names}
+    for (split, *files), members in groups.items():
+        paths = {Path(file).parent.name: file for file in files}
+        sets = {name: load_examples(path) for name, path in paths.items()}
         unlabelled += [f"{name} ({split})" for name, examples in sets.items() if not examples[0].labelled]
         if sets := {name: examples for name, examples in sets.items() if examples[0].labelled}:
             contests.append(
@@ -63,7 +73,7 @@ def collect(entries: list[dict[str, Any]]) -> tuple[list[Contest], list[str]]:
                     split,
                     [example for examples in sets.values() for example in examples],
                     np.repeat(list(sets), [len(examples) for examples in sets.values()]),
-                    np.concatenate([load_column(Part(name, split).examples, "passage_key") for name in sets]),
+                    np.concatenate([load_column(paths[name], "passage_key") for name in sets]),
                     [_entrant(member, sets) for member in members],
                 )
             )
@@ -71,11 +81,11 @@ def collect(entries: list[dict[str, Any]]) -> tuple[list[Contest], list[str]]:
 
 
 def _entrant(entry: dict[str, Any], sets: dict[str, list[Example]]) -> Entrant:
-    frames = [pd.read_parquet(layout.ANSWERS.format(split=entry["split"], run=run)) for run in entry["runs"]]
+    frames = [pd.read_parquet(path) for path in entry["answers"]]
     frames = [frame[frame["set"].isin(list(sets))].reset_index(drop=True) for frame in frames]
     predictions = [dict(zip(frame["id"], frame["text"], strict=True)) for frame in frames]
     grades = 100 * np.array(
         [[grade[:2] for examples in sets.values() for grade in grade_set(examples, own)] for own in predictions]
     )
-    result = read_json(layout.RESULT.format(split=entry["split"], experiment=entry["experiment"]))
+    result = read_json(entry["result"])
     return Entrant(entry["experiment"], result, frames[0], grades[..., 0], grades[..., 1])

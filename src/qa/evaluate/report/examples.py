@@ -8,8 +8,7 @@ from typing import Any
 from qa.data.example import UNPLACED, Example
 from qa.data.parquet import load_column, load_examples
 from qa.data.split import sample
-from qa.evaluate.report.collect import Contest
-from qa.pipeline.layout import Part
+from qa.evaluate.report.collect import Contest, Paraphrased
 
 MOST_QUESTIONS = 1000
 PARAPHRASES_EACH = 2
@@ -37,10 +36,10 @@ def question_cards(contest: Contest) -> dict[str, Any]:
     return {"models": [entrant.name for entrant in contest.entrants], "sets": contest.set_names, "cards": cards}
 
 
-def paraphrase_pairs(parts: Iterable[Part]) -> list[dict[str, Any]]:
+def paraphrase_pairs(parts: Iterable[Paraphrased]) -> list[dict[str, Any]]:
     pairs = []
     for part in parts:
-        originals = {example.id: example for example in load_examples(part.original.examples)}
+        originals = {example.id: example for example in load_examples(part.originals)}
         sources = dict(zip(load_column(part.examples, "id"), load_column(part.examples, "source_id"), strict=True))
         for made in sample(load_examples(part.examples), PARAPHRASES_EACH, 0):
             sides = [_pieces(example, {}) for example in (originals[sources[made.id]], made)]

@@ -7,13 +7,11 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from qa.data.predictions import csv_text
 from qa.evaluate.report import tables
-from qa.evaluate.report.collect import Contest, collect
+from qa.evaluate.report.collect import Contest, Paraphrased, collect
 from qa.evaluate.report.examples import paraphrase_pairs, question_cards
 from qa.evaluate.report.plots import contest_plots, stage_graph, training_plots
 from qa.evaluate.report.published import published_rows
 from qa.files import read_json
-from qa.pipeline import layout
-from qa.pipeline.layout import Part
 
 TEMPLATES = Path(__file__).with_name("templates")
 SECTION_TABLES = ("scores", "differences", "differences_without_repeats", "published")
@@ -22,8 +20,8 @@ SECTION_TABLES = ("scores", "differences", "differences_without_repeats", "publi
 def write_report(recipe: dict[str, Any], page: Path, folder: Path) -> None:
     contests, unlabelled = collect(recipe["entries"])
     sections = [_section(contest) for contest in contests]
-    paraphrased = [Part(*part) for part in recipe["paraphrased"]]
-    histories = {run: read_json(Path(layout.TRAINED.format(run=run), "training.json")) for run in recipe["trained"]}
+    paraphrased = [Paraphrased(*part) for part in recipe["paraphrased"]]
+    histories = {Path(folder).name: read_json(Path(folder, "training.json")) for folder in recipe["trained"]}
     named = {key: [row for own in sections for row in own[key]] for key in SECTION_TABLES}
     named |= {"paraphrases": tables.paraphrase_rows(paraphrased), "stages": tables.stage_rows(recipe["stages"])}
 

@@ -8,10 +8,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from qa.evaluate.report.collect import Contest
+from qa.evaluate.report.collect import Contest, Paraphrased
 from qa.evaluate.statistics import Bootstrap, Estimate
 from qa.files import read_json
-from qa.pipeline.layout import Part
 
 Row = dict[str, Any]
 ALL = "all sets"
@@ -65,17 +64,20 @@ def _differences(contest: Contest, kept: NDArray[np.bool_]) -> list[Row]:
     return rows
 
 
-def paraphrase_rows(parts: Iterable[Part]) -> list[Row]:
-    counts = {part: read_json(part.counts) for part in parts}
+def paraphrase_rows(parts: Iterable[Paraphrased]) -> list[Row]:
+    counts = {part: read_json(Path(part.examples).with_suffix(".json")) for part in parts}
     keys = ("kept", "duplicate", "dropped", "shared_words")
-    return [part._asdict() | {key: own[key] for key in keys} for part, own in counts.items()]
+    return [
+        {"set": part.set, "split": part.split, "pivot": part.pivot} | {key: own[key] for key in keys}
+        for part, own in counts.items()
+    ]
 
 
 def stage_rows(stages: Mapping[str, Mapping[str, list[str]]]) -> list[Row]:
     """From the timing that Snakemake kept of each job's last run."""
     rows = []
     for rule, stage in stages.items():
-        paths = [path for job in stage["jobs"] if (path := Path("results/timings", rule, f"{job}.tsv")).exists()]
+        paths = [path for path in stage["jobs"] if Path(path).exists()]
         if paths:
             timings = pd.concat([pd.read_csv(path, sep="\t", na_values=["-"]) for path in paths])
             peak = timings["max_rss"].max()
