@@ -1,0 +1,43 @@
+"""What goes wrong inside a job's process. `Study.run(before_job="faults:NAME")` calls one of these first."""
+
+import json
+import os
+import resource
+import signal
+import sys
+from pathlib import Path
+
+from qa.paths import PACKAGE
+from qa.pipeline.stages import stage_named
+
+
+def small_disk():
+    """No file can grow past 100 kB, which only the weights need to."""
+    signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
+
+
+def edit_the_scorer():
+    path = PACKAGE / "evaluate/metrics.py"
+    path.write_text(path.read_text().replace("(a|an|the)", "(a|an)"))
+
+
+def as_told():
+    """FAULT is a rule and one of: refuse, tear (half-written outputs, then SIGKILL), or crash (Snakemake dies too)."""
+    rule, how = os.environ["FAULT"].split()
+    if json.loads(Path(sys.argv[1]).read_text())["rule"] != rule:
+        return
+    make = stage_named(rule).make
+
+    def fail(stage, job):
+        if how == "refuse":
+            raise OSError(28, "No space left on device")
+        make(stage, job)
+        for path in map(Path, stage.paths):
+            for file in [path] if path.is_file() else path.glob("*.*"):
+                half = file.read_bytes()[: file.stat().st_size // 2]
+                file.unlink()
+                file.write_bytes(half)
+        os.kill(0 if how == "crash" else os.getpid(), signal.SIGKILL)
+
+    stage_named(rule).make = fail
