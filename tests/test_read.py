@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from tiny import labelled
 
 from qa.config.schema import Split
-from qa.data import formats
 from qa.data.example import Example, Span
+from qa.data.formats import records
 from qa.data.parquet import load_examples, write_examples
 from qa.data.read import Use, read_examples, read_file
 from qa.data.split import sample, split_by_passage
@@ -141,7 +141,7 @@ def test_faults_name_file_place_and_cause(write, content, message):
 
 
 def test_a_small_file_that_unpacks_past_the_limit_is_refused(write, monkeypatch):
-    monkeypatch.setattr(formats, "MAX_FILE_BYTES", 10_000)
+    monkeypatch.setattr(records, "MAX_FILE_BYTES", 10_000)
     with pytest.raises(UserError, match="unpacked"):
         read_file(write(gzip.compress(b"x" * 20_000)))
 

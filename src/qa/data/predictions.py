@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from qa.data.formats import naming, parse_json
-from qa.data.records import column_name
-from qa.data.tables import text_rows
+from qa.data.formats.records import column_name
+from qa.data.formats.tables import text_rows
 from qa.errors import UserError, quote
 from qa.files import PathLike, atomic, read_text
 

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from qa.data.example import UNPLACED, Example, Span
 from qa.data.formats import naming, read_records
-from qa.data.records import Record
+from qa.data.formats.records import Record
 from qa.errors import UserError, quote
 from qa.files import PathLike
 

@@ -3,10 +3,15 @@
 import ast
 import json
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from qa.errors import UserError
 
+type File = IO[bytes]
+type Object = Mapping[str, Any]
+type Records = Iterator[Record]
+MAX_FILE_BYTES = 2 * 1024**3
+REQUIRED = ("question", "context")
 ALIASES = {"passage": "context", "answer_text": "answer", "qid": "id", "start": "answer_start"}
 COLUMNS = ("id", "question", "context", "answer", "answers", "answer_start", "is_impossible", "title")
 
@@ -19,7 +24,7 @@ class Record(NamedTuple):
     answers: list[tuple[Any, Any]]  # (text, offset or None)
     references: list[Any] | None = None  # Where they differ from the answers' texts.
     impossible: Any = None
-    blank_is_null: bool = False  # An empty list of answers says "unanswerable"; an empty cell does not.
+    blank_is_null: bool = True  # An empty list of answers says "unanswerable"; an empty cell does not.
     title: Any = None
     from_sheet: bool = False
 
@@ -32,46 +37,9 @@ def column_name(header: Any) -> str:
     return ALIASES.get(name := plain_name(header), name)
 
 
-def squad_records(document: Mapping[str, Any]) -> Iterator[Record]:
-    for a, article in enumerate(_items(document, "data", "top level"), 1):
-        for p, paragraph in enumerate(_items(article, "paragraphs", f"article {a}"), 1):
-            for q, entry in enumerate(_items(paragraph, "qas", f"article {a}, paragraph {p}"), 1):
-                place = f"article {a}, paragraph {p}, question {q}"
-                yield Record(
-                    place,
-                    entry.get("id"),
-                    entry.get("question"),
-                    paragraph.get("context"),
-                    _answers(entry.get("answers"), place),
-                    impossible=entry.get("is_impossible"),
-                    blank_is_null=True,
-                    title=article.get("title"),
-                )
-
-
-def mrqa_records(paragraph: Mapping[str, Any], line: str) -> Iterator[Record]:
-    context = paragraph.get("context")
-    for q, entry in enumerate(_items(paragraph, "qas", line), 1):
-        place = f"{line}, question {q}"
-        try:
-            # MRQA spans include their end, and their text sometimes differs from the listed one.
-            spans = [span for found in entry.get("detected_answers", []) for span in found["char_spans"]]
-            answers = [(paragraph["context"][start : end + 1], start) for start, end in spans]
-            answers = [(text, start) for text, start in answers if text.strip()]
-        except AttributeError, KeyError, TypeError, ValueError:
-            raise UserError(f"{place}: 'detected_answers' needs 'char_spans' of [start, end].") from None
-        listed = _answers(entry.get("answers"), place)
-        identifier = entry.get("qid", entry.get("id"))
-        references = [text for text, _ in listed] or None
-        yield Record(
-            place,
-            identifier,
-            entry.get("question"),
-            context,
-            answers or listed,
-            references,
-            blank_is_null=True,
-        )
+def limit(size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise UserError(f"larger than {MAX_FILE_BYTES // 1024**3} GB unpacked. Split it into several files.")
 
 
 def flat_record(cells: Iterable[tuple[Any, Any]], place: str, from_sheet: bool = False) -> Record:
@@ -84,27 +52,19 @@ def flat_record(cells: Iterable[tuple[Any, Any]], place: str, from_sheet: bool =
     row = {name: row[alias] for alias, name in ALIASES.items() if alias in row} | row
     answer = row["answer"] if "answer" in row else _unpack(row.get("answers"))
     listed = isinstance(answer, list | dict)
-    return Record(
-        place,
-        row.get("id"),
-        row.get("question"),
-        row.get("context"),
-        _answers(answer, place) if listed else [(answer, row.get("answer_start"))],
-        impossible=row.get("is_impossible"),
-        blank_is_null=listed,
-        title=row.get("title"),
-        from_sheet=from_sheet,
-    )
+    answers = listed_answers(answer, place) if listed else [(answer, row.get("answer_start"))]
+    asked = place, row.get("id"), row.get("question"), row.get("context")
+    return Record(*asked, answers, None, row.get("is_impossible"), listed, row.get("title"), from_sheet)
 
 
-def _items(parent: Mapping[str, Any], key: str, place: str) -> list[Mapping[str, Any]]:
+def objects(parent: Object, key: str, place: str) -> list[Object]:
     items = parent.get(key)
     if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
         raise UserError(f"{place}: '{key}' should be a list of objects.")
     return items
 
 
-def _answers(value: Any, place: str) -> list[tuple[Any, Any]]:
+def listed_answers(value: Any, place: str) -> list[tuple[Any, Any]]:
     """Accept SQuAD's list of objects, the Hub's object of lists, and plain strings."""
     if isinstance(value, dict) and isinstance(texts := value.get("text"), list):
         starts = value.get("answer_start") or [None] * len(texts)
