@@ -2,6 +2,7 @@
 
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 
+from qa.config.registry import DECODERS
 lazy from qa.hardware import collect_less, keep_freed_memory
 lazy from qa.inference.reader import Reader
 
@@ -11,9 +12,7 @@ FORMATS = "SQuAD or MRQA JSON, flat JSON or JSONL, CSV, TSV, xlsx or Parquet"
 def add_model_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--model", required=True, help="a folder, such as results/models/best, or a Hub name")
     parser.add_argument("--top-k", type=int, default=1, metavar="K", help="give this many answers")
-    parser.add_argument(
-        "--decode", choices=["best", "consensus", "course", "expected-f1"], help="default: the model's own"
-    )
+    parser.add_argument("--decode", help=f"{', '.join(DECODERS)}; default: the model's own")
     parser.add_argument(
         "--allow-null",
         action=BooleanOptionalAction,

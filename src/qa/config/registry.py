@@ -21,6 +21,12 @@ ARCHITECTURES = {
     "bidaf": "qa.models.bidaf:BiDAF",
     "mixture": "qa.models.mixture:Mixture",
 }
+DECODERS = {
+    "best": "qa.inference.decoders.highest:Highest",
+    "consensus": "qa.inference.decoders.consensus:Consensus",
+    "course": "qa.inference.decoders.course:Course",
+    "expected_f1": "qa.inference.decoders.expected_f1:ExpectedF1",
+}
 ADVERSARY = "qa.models.adversary:Adversary"
 TRANSLATORS = {
     "local": "qa.augment.local:LocalTranslator",

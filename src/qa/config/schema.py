@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from qa.config.published import LONGEST_ANSWER
-from qa.config.registry import HEADS, TRANSLATORS
+from qa.config.registry import DECODERS, HEADS, TRANSLATORS
 from qa.errors import suggest
 
 GROUPS = ("in_domain", "out_of_domain", "squad2")
@@ -184,7 +184,7 @@ class WindowSettings(Settings):
 
 
 class DecoderSettings(Settings):
-    method: Annotated[str, _one_of(["best", "consensus", "course", "expected_f1"])]
+    method: Annotated[str, _one_of(DECODERS)]
     max_answer_tokens: Annotated[int, Field(gt=0, le=512), BeforeValidator(_or_published)]
     threshold: float | Literal["tune"]
     temperature: Positive | Literal["fit"]

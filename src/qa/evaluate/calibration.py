@@ -19,17 +19,11 @@ TEMPERATURE_RANGE = (0.05, 20.0)
 
 def calibrate(settings: DecoderSettings, allow_null: bool, questions: Callable[[], Iterable[Question]]) -> Decoder:
     """Turn settings into a decoder. `questions` is called only for what is to be fitted."""
-    threshold, temperature = settings.threshold, settings.temperature
-    decoder = Decoder(
-        settings.method,
-        settings.max_answer_tokens,
-        0.0 if threshold == "tune" else threshold,
-        1.0 if temperature == "fit" else temperature,
-        allow_null,
-    )
-    if temperature == "fit":
+    decoder = Decoder(**settings.model_dump(), allow_null=allow_null)
+    decoder = replace(decoder, threshold=0.0) if settings.threshold == "tune" else decoder
+    if settings.temperature == "fit":
         decoder = replace(decoder, temperature=fit_temperature(decoder, questions()))
-    if threshold == "tune" and allow_null:
+    if settings.threshold == "tune" and allow_null:
         decoder = replace(decoder, threshold=tune_threshold(decoder, questions()))
     return decoder
 

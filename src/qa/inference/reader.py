@@ -1,12 +1,13 @@
 """Answer questions from Python, with a trained model or one from the Hub."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import tee
 from pathlib import Path
 from typing import Any
 
-import torch
 from tokenizers import Tokenizer
+lazy import torch
 
 from qa.config import registry
 from qa.config.load import default_study, validate
@@ -17,13 +18,17 @@ from qa.errors import UserError
 from qa.hardware import pick_device
 from qa.hub import fetch, require_safetensors
 from qa.inference.answers import Answer, Decoder
-from qa.inference.backends.pytorch import predict, prepare
 from qa.inference.card import CARD, read_card
-from qa.models.base import QAModel
-from qa.models.storage import read_weights
 from qa.text.cut import Cutter
 from qa.text.tokenizer import pretrained_tokenizer
-from qa.text.window import by_question
+from qa.text.window import Scored, Window, by_question
+lazy from qa.inference.backends.pytorch import predict, prepare
+lazy from qa.models.storage import read_weights
+
+Backend = Callable[[Iterable[Window]], Iterator[Scored]]
+# By the card's `backend`. Each takes a folder, its shape, a device and a precision, and gives a Backend.
+BACKENDS = {"torch": f"{__name__}:open_torch"}
+STOCK = {"shape": {"architecture": "transformer", "head": "linear"}, "knows_null": False}
 
 
 class Reader:
@@ -34,8 +39,8 @@ class Reader:
     'under the mat'
     """
 
-    def __init__(self, model: QAModel, cutter: Cutter, decoder: Decoder) -> None:
-        self.model, self.cutter, self.decoder = model, cutter, decoder
+    def __init__(self, backend: Backend, cutter: Cutter, decoder: Decoder) -> None:
+        self.backend, self.cutter, self.decoder = backend, cutter, decoder
 
     @classmethod
     def load(
@@ -73,25 +78,21 @@ class Reader:
             registry.load(registry.HEADS.get(head, head))
         folder = Path(model) if Path(model).is_dir() else fetch(str(model), revision).folder()
         defaults = default_study().defaults
-        decoding = defaults.decoder.model_dump() | {"allow_null": False}
         if (folder / CARD).exists():
-            card = read_card(folder)
-            network = read_weights(folder, card["shape"])
-            tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-            windows, decoding = card["windows"], decoding | card.get("decoder", {"allow_null": card["knows_null"]})
+            card, tokenizer = read_card(folder), Tokenizer.from_file(str(folder / "tokenizer.json"))
         else:
             require_safetensors(folder, str(model))
-            network = read_weights(folder, {"architecture": "transformer", "head": "linear"})
-            tokenizer = pretrained_tokenizer(folder, str(model)).backend_tokenizer
-            windows = defaults.windows.model_dump()
-
+            card, tokenizer = STOCK, pretrained_tokenizer(folder, str(model)).backend_tokenizer
+        backend = registry.load(BACKENDS[card.get("backend", "torch")])(folder, card["shape"], device, precision)
+        windows = card.get("windows", defaults.windows.model_dump())
+        decoding = defaults.decoder.model_dump() | card.get("decoder", {"allow_null": card["knows_null"]})
         decoding |= _given(
             method=decode, threshold=threshold, max_answer_tokens=max_answer_tokens, allow_null=allow_null
         )
         may_be_null = bool(decoding.pop("allow_null"))
         decoder = Decoder(**validate(DecoderSettings, decoding, "decoder").model_dump(), allow_null=may_be_null)
         cutter = Cutter(tokenizer, validate(WindowSettings, windows | _given(length=window, overlap=overlap), "window"))
-        return cls(prepare(network, torch.device(device) if device else pick_device(), precision), cutter, decoder)
+        return cls(backend, cutter, decoder)
 
     def answer(self, question: str, context: str, top_k: int = 1) -> list[Answer]:
         """The `top_k` best answers, best first, each with a different text."""
@@ -106,8 +107,12 @@ class Reader:
         if top_k < 1:
             raise UserError(f"top_k is {top_k}; it must be at least 1.")
         to_cut, to_decode = tee(_example(number, pair) for number, pair in enumerate(pairs, 1))
-        for example, scored in zip(to_decode, by_question(predict(self.model, self.cutter.cut(to_cut))), strict=True):
+        for example, scored in zip(to_decode, by_question(self.backend(self.cutter.cut(to_cut))), strict=True):
             yield self.decoder.decode(scored, example.context, top_k)
+
+
+def open_torch(folder: Path, shape: dict[str, Any], device: str | torch.device | None, precision: str) -> Backend:
+    return partial(predict, prepare(read_weights(folder, shape), torch.device(device or pick_device()), precision))
 
 
 def _given(**options: Any) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """Windows, and a model's scores for them, as the workflow stores them: unpadded."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice, pairwise
+from itertools import batched, pairwise
 from typing import Any
 
 import numpy as np
@@ -26,11 +26,11 @@ _NO_OFFSETS = np.empty((0, 2), np.int32)
 
 
 def write_windows(windows: Iterable[Window], path: PathLike) -> None:
-    def columns(chunk: list[Window]) -> list[Any]:
+    def columns(chunk: Sequence[Window]) -> list[Any]:
         *numbers, input_ids, offsets = zip(*chunk, strict=True)
         return [*(np.array(own, np.int32) for own in numbers), _ragged(input_ids), _ragged(offsets)]
 
-    _write(map(columns, _chunks(windows)), _WINDOWS, path)
+    _write(map(columns, batched(windows, ROWS, strict=False)), _WINDOWS, path)
 
 
 def stream_windows(path: PathLike, offsets: bool = True) -> Iterator[Window]:
@@ -43,7 +43,7 @@ def stream_windows(path: PathLike, offsets: bool = True) -> Iterator[Window]:
 
 
 def write_scores(scored: Iterable[Scored], path: PathLike) -> None:
-    def columns(chunk: list[Scored]) -> list[Any]:
+    def columns(chunk: Sequence[Scored]) -> list[Any]:
         gates = [np.array(item.gate, np.float32) for item in chunk]
         return [
             _ragged([item.scores for item in chunk]),
@@ -51,7 +51,7 @@ def write_scores(scored: Iterable[Scored], path: PathLike) -> None:
             _ragged(gates),
         ]
 
-    _write(map(columns, _chunks(scored)), _SCORES, path)
+    _write(map(columns, batched(scored, ROWS, strict=False)), _SCORES, path)
 
 
 def stream_scored(windows_path: PathLike, scores_path: PathLike) -> Iterator[Scored]:
@@ -62,11 +62,6 @@ def stream_scored(windows_path: PathLike, scores_path: PathLike) -> Iterator[Sco
     )
     for window, (scores, per_span, gate) in zip(stream_windows(windows_path), rows, strict=True):
         yield Scored(window, scores.reshape(len(window.input_ids), -1), per_span, gate)
-
-
-def _chunks(items: Iterable[Any]) -> Iterator[list[Any]]:
-    remaining = iter(items)
-    return iter(lambda: list(islice(remaining, ROWS)), [])
 
 
 def _write(chunks: Iterable[list[Any]], schema: pa.Schema, path: PathLike) -> None:

@@ -1,18 +1,23 @@
 """Prefer the answer whose words the likely spans share, wherever in the passage they lie."""
 
 import re
-from collections.abc import Sequence
+from itertools import islice
 
 import numpy as np
+
+from qa.inference.decoders.highest import Highest, Order
 
 VOTERS = 40  # The best spans. Together they hold nearly all of the probability.
 
 
-def by_agreement(texts: Sequence[str], weights: Sequence[float]) -> list[int]:
-    """Indices of `texts`, by their weighted word overlap with all of them; ties keep their order."""
-    words = [set(re.findall(r"\w+", text.casefold())) or {text} for text in texts]
-    columns = {word: column for column, word in enumerate(set().union(*words))}
-    sizes, has = np.array(list(map(len, words))), np.zeros((len(texts), len(columns)))
-    has[np.arange(len(texts)).repeat(sizes), [columns[word] for own in words for word in own]] = 1
-    overlap = 2 * (has @ has.T) / (sizes[:, None] + sizes)
-    return sorted(range(len(texts)), key=(-overlap * weights).sum(axis=1).__getitem__)
+class Consensus(Highest):
+    def __iter__(self) -> Order:
+        voters = list(islice(rest := super().__iter__(), VOTERS))
+        texts = [self.context[slice(*self.spans.characters(*span[:2]))] for span in voters]
+        words = [set(re.findall(r"\w+", text.casefold())) or {text} for text in texts]
+        overlap = np.array([[2 * len(one & other) / (len(one) + len(other)) for other in words] for one in words])
+        votes = (overlap * [self.weights[span[:2]] for span in voters]).sum(axis=1)
+        # Merits go with the places, so the vote decides which answer is given, and never whether one is.
+        for winner, (*_, merit) in zip(np.argsort(-votes, kind="stable"), voters, strict=True):
+            yield *voters[winner][:2], merit
+        yield from rest

@@ -2,7 +2,17 @@
 
 import numpy as np
 
+from qa.inference.decoders.highest import Highest, Order, descending
 from qa.inference.spans import Table
+
+
+class ExpectedF1(Highest):
+    def __iter__(self) -> Order:
+        # Rounded, or the running sums' error would decide ties, which the study gives to the last span.
+        gains = np.log(np.maximum(expected_f1(self.weights), np.finfo(float).tiny)).round(10)
+        # On the scale of the scores, so that one threshold rule serves every decoder.
+        merit = self.spans.scores.max() + self.temperature * gains
+        return descending(np.where(self.spans.scores > -np.inf, merit, -np.inf), ties=-1)
 
 
 def expected_f1(q: Table) -> Table:
