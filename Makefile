@@ -1,15 +1,17 @@
 PYTHON ?= python3
 CORES ?= 2
+QUIET ?= --quiet all
 BIN := .venv/bin
 READY := .venv/.ready
 WANTED := $(shell cat .python-version)
 CHECK_PYTHON := import sys; found = "%d.%d" % sys.version_info[:2]; \
 	sys.exit(found != "$(WANTED)" and "robust-qa needs Python $(WANTED), not " + found + ". Try: make PYTHON=python$(WANTED)" or 0)
 
-.PHONY: demo test test-models test-kills test-slurm test-gpu benchmark benchmark-stages lock
+.PHONY: demo test test-models test-sequences test-kills test-slurm test-gpu benchmark benchmark-stages rehearsal lock
 
 demo: $(READY)
-	$(BIN)/snakemake -d examples/sample results/test/dat_aug.json results/report.html --cores $(CORES) --quiet all
+	@$(BIN)/snakemake -d examples/sample results/test/dat_aug.json results/report.html --cores $(CORES) \
+		--rerun-incomplete $(QUIET) || { echo "For Snakemake's own messages, run: make demo QUIET=" >&2; exit 1; }
 	@$(BIN)/python -m qa.pipeline.summary examples/sample/results/test/baseline.json examples/sample/results/test/dat_aug.json
 	@echo "The report: examples/sample/results/report.html"
 
@@ -23,6 +25,9 @@ test: $(READY)
 # Real encoders and tokenizers: downloads about 4 GB.
 test-models: $(READY)
 	$(BIN)/pytest -m slow tests/slow/test_real_models.py
+
+test-sequences: $(READY)
+	SEQUENCES=200 $(BIN)/pytest tests/test_sequences.py
 
 # Twenty SIGKILLs of the sample's training.
 test-kills: $(READY)
@@ -42,6 +47,10 @@ benchmark: $(READY)
 
 benchmark-stages: $(READY)
 	$(BIN)/python benchmarks/stages.py $(DATA) --cores $(CORES) $(OPTIONS)
+
+# The papers' study at full size, on small random models.
+rehearsal: $(READY)
+	$(BIN)/python benchmarks/rehearsal.py $(FOLDER) $(DATA) --cores $(CORES) $(OPTIONS)
 
 # Rewrite the locked versions from a new environment.
 lock:
