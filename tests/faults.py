@@ -1,5 +1,6 @@
 """What goes wrong inside a job's process. `Study.run(before_job="faults:NAME")` calls one of these first."""
 
+import inspect
 import json
 import os
 import resource
@@ -8,6 +9,7 @@ import sys
 from pathlib import Path
 
 from qa.paths import PACKAGE
+from qa.pipeline.code import INERT
 from qa.pipeline.stages import stage_named
 
 
@@ -41,3 +43,29 @@ def as_told():
         os.kill(0 if how == "crash" else os.getpid(), signal.SIGKILL)
 
     stage_named(rule).make = fail
+
+
+def run_only_code_that_is_in_the_key():
+    """Fails a job that calls one of the package's functions which its key does not cover."""
+    kind = stage_named(json.loads(Path(sys.argv[1]).read_text())["rule"])
+    make, called, watch = kind.make, set(), sys.monitoring
+
+    def note(code, _):
+        if code.co_filename.startswith(str(PACKAGE)) and code.co_flags & inspect.CO_OPTIMIZED:
+            module = ".".join(Path(code.co_filename).relative_to(PACKAGE.parent).with_suffix("").parts)
+            called.add((module.removesuffix(".__init__"), code.co_qualname))
+        return watch.DISABLE
+
+    def watched(stage, job):
+        watch.use_tool_id(4, "keys")
+        watch.register_callback(4, watch.events.PY_START, note)
+        watch.set_events(4, watch.events.PY_START)
+        make(stage, job)
+        watch.set_events(4, 0)
+        excused = (*INERT, *job.code["skip"], "qa.pipeline.store", "qa.files")
+        missed = {
+            f"{m}.{name}" for m, name in called if m not in job.recipe["code"] and "<" not in name and "__" not in name
+        }
+        assert not {name for name in missed if not name.startswith(excused)}
+
+    kind.make = watched

@@ -10,6 +10,7 @@ import tempfile
 from pathlib import Path
 
 import forked
+import pyarrow.parquet as pq
 
 from qa.paths import ROOT, SAMPLE
 
@@ -57,6 +58,9 @@ class Study:
 
     def json(self, path):
         return json.loads((self.folder / path).read_text())
+
+    def column(self, path, name):
+        return pq.read_table(self.folder / path)[name].to_pylist()
 
     def text(self, path):
         return (self.folder / path).read_text()

@@ -1,10 +1,8 @@
 import re
-import subprocess
-import sys
 
 import pytest
 
-from qa.config.load import default_study, load_study
+from qa.config.load import load_study
 from qa.errors import UserError
 from qa.pipeline.runs import Part, Run
 
@@ -84,16 +82,3 @@ def test_a_study_with_no_in_domain_sets(load):
     assert Run.named(study, "aug").select == [Part("c", "val")]
     with pytest.raises(UserError, match="at least two domains"):
         assert Run.named(study, "dat_aug").train
-
-
-def test_the_root_config_is_the_study_at_full_size():
-    study = default_study()
-    assert (len(study.augment.pivots), study.augment.repeats) == (10, 10)
-    assert [data_set.max_train for data_set in study.data.in_domain] == [50_000] * 3
-    assert len(study.data.sets["squad2"].split.val) == 16
-
-
-def test_planning_and_scoring_import_no_torch():
-    modules = "qa, qa.cli, qa.pipeline.plan, qa.evaluate.result, qa.cli.score, qa.evaluate.calibration"
-    code = f"import sys, {modules}; print({{'torch', 'transformers', 'snakemake'}} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

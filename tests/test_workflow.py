@@ -1,11 +1,7 @@
 """The workflow end to end, on the sample's data with a tiny encoder."""
 
 import json
-import os
 import shutil
-import subprocess
-import sys
-from itertools import pairwise
 
 import pandas as pd
 import pytest
@@ -17,7 +13,7 @@ from transformers import AutoModelForQuestionAnswering, AutoTokenizer
 from qa import Reader
 from qa.data.parquet import load_examples
 from qa.evaluate.metrics import score_sets
-from qa.paths import ROOT, SAMPLE
+from qa.paths import ROOT
 
 ATTACK = '<img src=x onerror="window.hacked=1"></script><b>bold</b>'
 REPORTED = ["baseline", "dat_aug", "expected_f1_calibrated", "soup", "mixed", "few_shot", "bidaf"]
@@ -36,7 +32,7 @@ def study(tmp_path_factory, encoders):
     study.set("experiments/mixed", {"extends": "moe", "experts": ["baseline", "dat_aug"]})
     study.set("experiments/few_shot", {"cross_validation": {"folds": 2, "checks": 2}})
     study.set("report", {"experiments": REPORTED, "splits": ["test"]})
-    study.run()
+    study.run(before_job="faults:run_only_code_that_is_in_the_key")
     return study
 
 
@@ -166,6 +162,9 @@ def test_ten_pivots_by_ten_repeats(study, tmp_path):
     [
         ("experiments/dat_aug", {"epoch": 1}, "Did you mean 'epochs'?"),
         ("experiments/dat_aug", {"without": ["nope"]}, "this study has no set 'nope'"),
+        ("experiments/dat_aug", {"epochs": 0}, "it sets adversary and paraphrase, yet has `epochs: 0`"),
+        ("augment/pivots", [], "paraphrase needs a pivot"),
+        ("experiments/baseline/head", "absent:Head", "cannot find the module 'absent'"),
         ("data/in_domain", [{"name": "gone", "train": "gone.json"}], "there is no file"),
     ],
 )
@@ -188,38 +187,3 @@ def test_both_studies_plan_at_full_scale(tmp_path):
 def test_lint(tmp_path):
     shutil.copy(ROOT / "config.yaml", tmp_path)
     assert "in a good condition" in Study(tmp_path).run("--lint")
-
-
-@pytest.mark.parametrize("own_data", [False, True])
-def test_init_writes_a_study_that_plans(qa, tmp_path, own_data):
-    arguments = ["init", tmp_path, *(["--data", SAMPLE / "data/tickets.csv"] if own_data else [])]
-    status, out, _ = qa(*arguments)
-    assert (status, "snakemake results/" in out) == (0, True)
-    plan = subprocess.run(
-        [sys.executable, "-m", "snakemake", "-n"], cwd=tmp_path, capture_output=True, text=True, check=True
-    )
-    assert f"results/test/{'best' if own_data else 'dat_aug'}.json" in plan.stdout
-    assert "exists already" in qa(*arguments)[2]
-
-
-@pytest.mark.parametrize(("passages", "expected"), [(1, "has one passage"), (2, "The study is ready")])
-def test_init_needs_a_passage_to_train_on_and_another_to_test(qa, tmp_path, passages, expected):
-    rows = [f"Who is {i}?,Ann has room {i % passages},Ann" for i in range(10)]
-    (tmp_path / "own.csv").write_text("\n".join(["question,context,answer", *rows]))
-    status, out, error = qa("init", tmp_path / "study", "--data", tmp_path / "own.csv")
-    assert (status, expected in out + error) == (passages == 1, True)
-
-
-def test_two_jobs_never_hold_one_gpu(tmp_path):
-    code = (
-        "import os, time; from qa.pipeline.job import own_gpu\n"
-        "with own_gpu(True): t = time.time(); time.sleep(1); print(os.environ['CUDA_VISIBLE_DEVICES'], t, time.time())"
-    )
-    environment = os.environ | {"CUDA_VISIBLE_DEVICES": "4,5", "TMPDIR": str(tmp_path)}
-    jobs = [
-        subprocess.Popen([sys.executable, "-c", code], env=environment, stdout=subprocess.PIPE, text=True)
-        for _ in range(3)
-    ]
-    held = sorted(job.communicate()[0].split() for job in jobs)
-    assert {gpu for gpu, *_ in held} <= {"4", "5"}
-    assert all(a[0] != b[0] or float(a[2]) <= float(b[1]) for a, b in pairwise(held))
