@@ -3,12 +3,14 @@
 import hashlib
 import json
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+lazy from charset_normalizer import from_bytes
 lazy from safetensors import SafetensorError
 
 from qa.errors import UserError
@@ -58,14 +60,20 @@ def read_text(path: PathLike) -> str:
         raise UserError(f"{path}: {error.strerror}.") from None
 
 
-def decode(content: bytes, path: PathLike, first_line: int = 1) -> str:
-    try:
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = first_line + content.count(b"\n", 0, error.start)
-        raise UserError(
-            f"{path}, line {line}: the file is not UTF-8 text. Save it as UTF-8 (in Excel: 'CSV UTF-8')."
-        ) from None
+def decode(content: bytes, path: PathLike) -> str:
+    return decode_named(content, path)[0]
+
+
+def decode_named(content: bytes, path: PathLike, declared: str | None = None) -> tuple[str, str]:
+    """The text, and the name of the first encoding that fits. Statistics would misread short files."""
+    order = ["utf_8", "utf_32", "utf_16", declared or "cp1252"]
+    fits = from_bytes(content, cp_isolation=order, threshold=float("inf"), preemptive_behaviour=False)
+    match = min(fits, key=lambda match: order.index(match.encoding), default=None)
+    # Nearly any bytes fit cp1252, but words of accents alone are another alphabet, and the rest is UTF-8's spelling.
+    foreign = rb"[\xc0-\xff]{5}|\xc3[\xa1-\xbf]|\xe2\x80[\x80-\xbf]"
+    if match is None or (match.encoding == "cp1252" and re.search(foreign, content)):
+        raise UserError(f"{path}: binary, or not UTF-8, UTF-16 or cp1252. Save it as UTF-8 (in Excel: 'CSV UTF-8').")
+    return str(match).removeprefix("\ufeff"), match.encoding.replace("utf_", "UTF-")
 
 
 def digest(value: Any) -> str:

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from qa.data.formats import naming, parse_json
+from qa.data.faults import naming
+from qa.data.formats import parse_json
 from qa.data.formats.records import column_name
 from qa.data.formats.tables import text_rows
 from qa.errors import UserError, quote

@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from qa.data.example import UNPLACED, Example, Span
-from qa.data.formats import naming, read_records
+from qa.data.faults import naming
+from qa.data.formats import read_records
 from qa.data.formats.records import Record
 from qa.errors import UserError, quote
 from qa.files import PathLike

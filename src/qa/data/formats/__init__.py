@@ -2,10 +2,7 @@
 
 import gzip
 import json
-import zipfile
-import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 from typing import Any, cast
@@ -18,22 +15,6 @@ from qa.files import decode
 
 CONTAINERS = {b"PAR1": parquet, b"PK\x03\x04": xlsx}  # By a file's first bytes.
 SHAPES = (mrqa, squad)  # The first that `fits` a JSON object reads it.
-
-
-@contextmanager
-def naming(path: Path) -> Iterator[None]:
-    """Put the file's name before every fault met while reading it."""
-    try:
-        yield
-    except UserError as error:
-        message = str(error)
-        raise UserError(message if message.startswith(f"{path},") else f"{path}: {message}") from None
-    except gzip.BadGzipFile, zipfile.BadZipFile, EOFError, zlib.error:
-        raise UserError(f"{path}: the compressed file is damaged or cut short.") from None
-    except OSError as error:
-        raise UserError(f"{path}: {error.strerror or error}.") from None
-    except RecursionError:
-        raise UserError(f"{path}: the JSON is nested too deeply; the limit is about 1,000 levels.") from None
 
 
 def read_records(path: Path) -> Records:
@@ -61,7 +42,7 @@ def _lines(stream: File, path: Path) -> Iterator[tuple[int, str]]:
     size = 0
     for number, line in enumerate(iter(lambda: stream.readline(MAX_FILE_BYTES + 1), b""), 1):
         limit(size := size + len(line))
-        yield number, decode(line, path, number)
+        yield number, decode(line, path)
 
 
 def _text(lines: Iterator[tuple[int, str]], suffix: str) -> Records:
