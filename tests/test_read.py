@@ -2,6 +2,7 @@ import datetime
 import gzip
 import json
 import re
+import tracemalloc
 
 import openpyxl
 import pyarrow as pa
@@ -12,6 +13,7 @@ from hypothesis import strategies as st
 from tiny import labelled
 
 from qa.config.schema import Split
+from qa.data import formats
 from qa.data.example import Example, Span
 from qa.data.formats import records
 from qa.data.parquet import load_examples, write_examples
@@ -56,6 +58,8 @@ SPELLINGS = {
     "csv": CSV,
     "bom and crlf": "\ufeff" + CSV.replace("\n", "\r\n"),
     "title and empty rows": "My questions,,\n\n" + CSV.replace("8\n", "8\n,,,,\n\n"),
+    "cp1252": CSV.encode("cp1252"),
+    "json in utf-16": json.dumps(HUB, ensure_ascii=False).encode("utf-16"),
     "header case": CSV.replace(",".join(HEADER), "ID, Question ,CONTEXT,Answer,Answer Start"),
     "semicolons": 'id;question;context;answer;answer_start\n1;Code?;"  Agent 007, café; null.";007;8.0\n2;Value?;"It is ""NA""\nhere.";NA;7\n',
     "tabs, no offsets": 'id\tquestion\tcontext\tanswer\n1\tCode?\t  Agent 007, café; null.\t007\n2\tValue?\t"It is ""NA""\nhere."\tNA\n',
@@ -101,14 +105,14 @@ def test_workbook(tmp_path):
 
     sheet["D5"] = datetime.date(2020, 1, 2)
     book.save(path)
-    with pytest.raises(UserError, match="row 5: the answer is stored as a date"):
+    with pytest.raises(UserError, match=r"row 5: .* the answer '2020-01-02'. It is nowhere"):
         read_examples(path, Use.TRAIN)
 
 
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (CSV.replace("007,8", "007,9"), "row 2: answer_start 9 points to '07,', not to the answer '007'. It is at 8"),
+        (CSV.replace("007,8", "007,20"), "row 2: answer_start 20 points to 'ull', not to the answer '007'. It is at 8"),
         (CSV.replace("007,8", "007,eight"), "row 2: answer_start is 'eight'"),
         (CSV.replace("007,8", "009,"), "row 2: the answer '009' is not in the passage"),
         (CSV.replace("007,8", ","), "row 2: the answer is blank"),
@@ -116,7 +120,7 @@ def test_workbook(tmp_path):
         (CSV.replace("Code?", " "), "row 2: the question is missing or blank"),
         (CSV.replace("Code?", "Code, please?"), "row 2: 6 cells under 5 headings"),
         (CSV.replace('here."', "here."), "row 3: a quotation mark"),
-        (CSV.replace("context", "text"), "header with the columns 'question' and 'context'"),
+        (CSV.replace("context", "body"), "header with the columns 'question' and 'context'"),
         (CSV.replace("id,", "Question,"), "two columns are both 'question'"),
         (b"\x81\x8d", "not UTF-8"),
         (lines(HUB) + "{oops", "line 3, column 2: not valid JSON"),
@@ -139,14 +143,28 @@ def test_faults_name_file_place_and_cause(write, content, message):
     assert str(caught.value).startswith(str(path))
 
 
-def test_a_small_file_that_unpacks_past_the_limit_is_refused(write, monkeypatch):
-    monkeypatch.setattr(records, "MAX_FILE_BYTES", 10_000)
+@pytest.mark.parametrize("piece", [b"x", b"q,a row of a table\n"])
+def test_a_small_file_that_unpacks_past_the_limit_is_refused_in_little_memory(write, monkeypatch, piece):
+    monkeypatch.setattr(records, "MAX_FILE_BYTES", 30_000_000)
+    path = write(gzip.compress(piece * (1_000_000 // len(piece))) * 40)
+    tracemalloc.start()
     with pytest.raises(UserError, match="unpacked"):
-        read_file(write(gzip.compress(b"x" * 20_000)))
+        read_file(path)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 10_000_000
+
+
+@pytest.mark.parametrize("spelling", ["mrqa, gzipped", "squad, indented"])
+def test_large_json_is_streamed_to_the_same_examples(write, monkeypatch, spelling):
+    monkeypatch.setattr(formats, "STREAMED_BYTES", 10)
+    assert read_examples(write(SPELLINGS[spelling]), Use.TRAIN) == EXPECTED
+    with pytest.raises(UserError, match="line 2: not UTF-8"):
+        read_file(write(json.dumps(HUB[0]).encode() + b'\n{"\xe9": 1}'))
 
 
 def test_a_bad_offset_stops_only_training(write):
-    assert read_examples(write(CSV.replace("007,8", "007,9")), Use.SCORE)[0].references == ("007",)
+    assert read_examples(write(CSV.replace("007,8", "007,20")), Use.SCORE)[0].references == ("007",)
 
 
 def test_a_missing_offset_prefers_whole_words_and_repeats_are_counted(write):
@@ -216,7 +234,7 @@ def test_splits_by_count_and_by_title():
 
 
 def test_check_command(qa, write):
-    good, bad = write(CSV, "good.csv"), write(CSV.replace("007,8", "007,9"), "bad.csv")
+    good, bad = write(CSV, "good.csv"), write(CSV.replace("007,8", "007,20"), "bad.csv")
     assert qa("check", good)[0] == 0
     status, out, err = qa("check", good, bad, "--json")
     findings = json.loads(out)

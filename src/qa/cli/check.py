@@ -6,10 +6,12 @@ from typing import Any
 from qa.cli.options import FORMATS
 from qa.cli.output import print_json
 from qa.config.published import LONGEST_ANSWER
-lazy from qa.data.check import describe, overlaps
+from qa.errors import quote
+lazy from qa.data.check import contradictions, describe, overlaps
 lazy from qa.data.read import Reading, Use, read_file
 
 STOPS = {"ASK": "any use", "SCORE": "scoring and training", "TRAIN": "training"}
+CONTRADICTIONS_SHOWN = 20  # Public sets have thousands; --json lists them all.
 SHARED = (
     "{files[0]} and {files[1]} share {passages} passages, {questions} questions on them, {ids} ids, "
     "and {answers} pairs of question and answer on any passage."
@@ -43,20 +45,44 @@ def run(arguments: Namespace) -> None:
 
 def _findings(reading: Reading) -> dict[str, Any]:
     problems = [{"place": p.place, "cause": p.cause, "stops": STOPS[p.spoils.name]} for p in reading.problems]
-    return describe(reading.examples) | {"notes": +reading.notes, "problems": problems}
+    contradicted = [
+        {
+            "question": pair[0].question,
+            "places": [reading.places[example.id] for example in pair],
+            "answers": [example.references[0] if example.references else "" for example in pair],
+        }
+        for pair in contradictions(reading.examples)
+    ]
+    return describe(reading.examples) | {
+        "encoding": reading.encoding,
+        "documents": [str(path) for path in reading.documents],
+        "notes": +reading.notes,
+        "contradictions": contradicted,
+        "problems": problems,
+    }
 
 
 def _lines(findings: dict[str, Any]) -> list[str]:
     labels = f"{findings['unanswerable']} unanswerable" if findings["labelled"] else "no answers (unlabelled)"
     lines = [f"{findings['questions']} questions on {findings['passages']} passages; {labels}"]
+    if findings["encoding"]:
+        lines.append(f"encoding: {findings['encoding']}")
     lines += [
         f"{kind} length: median {own['median']:g} words, longest {own['longest']}"
         for kind, own in findings["words"].items()
         if own
     ]
     counts = findings["notes"] | {
+        "documents read": len(findings["documents"]),
         "questions that repeat another on the same passage": findings["repeated_questions"],
         f"answers over {LONGEST_ANSWER} words, too long to be predicted whole": findings["answers_too_long"],
+        "questions with contradictory answers": findings["contradicted_questions"],
     }
     lines += [f"{count} {what}" for what, count in counts.items() if count]
+    lines += [_contradiction(**own) for own in findings["contradictions"][:CONTRADICTIONS_SHOWN]]
     return lines + (["{place}: {cause} (stops {stops})".format(**p) for p in findings["problems"]] or ["no problems"])
+
+
+def _contradiction(question: str, places: list[str], answers: list[str]) -> str:
+    said = (f"{quote(text) if text else 'no answer'} in {place}" for place, text in zip(places, answers, strict=True))
+    return f"  {quote(question)} has {', but '.join(said)}"

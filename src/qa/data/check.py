@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
-from itertools import combinations
+from itertools import combinations, product
 from statistics import median
 from typing import Any
 
 from qa.config.published import LONGEST_ANSWER
-from qa.data.example import Example, fingerprint
+from qa.data.example import UNPLACED, Example, fingerprint
 from qa.errors import UserError, quote
 
 
@@ -20,6 +20,7 @@ def describe(examples: Sequence[Example]) -> dict[str, Any]:
         "labelled": any(example.labelled for example in examples),
         "unanswerable": sum(example.unanswerable for example in examples),
         "repeated_questions": len(examples) - len({(example.question, example.context) for example in examples}),
+        "contradicted_questions": len(contradictions(examples)),
         # A word is at least one token, so an answer of more words than the decoder's limit is out of reach.
         "answers_too_long": sum(length > LONGEST_ANSWER for length in answers),
         "words": {
@@ -28,6 +29,17 @@ def describe(examples: Sequence[Example]) -> dict[str, Any]:
             "answer": _spread(answers),
         },
     }
+
+
+def contradictions(examples: Iterable[Example]) -> list[tuple[Example, Example]]:
+    """For each question that is put twice to one passage with answers that do not overlap: the first such pair."""
+    firsts: dict[tuple[str, str], Example] = {}
+    found: dict[tuple[str, str], tuple[Example, Example]] = {}
+    for example in examples:
+        key = " ".join(example.question.lower().split()).rstrip("? "), example.context
+        if (first := firsts.setdefault(key, example)) is not example and not _agree(first, example):
+            found.setdefault(key, (first, example))
+    return list(found.values())
 
 
 def answer_keys(question: str, references: Iterable[str]) -> set[int]:
@@ -62,6 +74,13 @@ def require_distinct_ids(sets: Mapping[str, Sequence[Example]]) -> None:
                 raise UserError(
                     f"the id {quote(example.id)} is in both {owners[example.id]} and {name}. Make the ids distinct."
                 )
+
+
+def _agree(one: Example, other: Example) -> bool:
+    texts = [{" ".join(text.lower().split()) for text in example.references} for example in (one, other)]
+    spans = [[span for span in example.answers if span.start != UNPLACED] for example in (one, other)]
+    overlap = any(a.start < b.end and b.start < a.end for a, b in product(*spans))
+    return overlap or texts[0] == texts[1] or bool(texts[0] & texts[1])
 
 
 def _spread(lengths: list[int]) -> dict[str, float] | None:

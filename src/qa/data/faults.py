@@ -22,5 +22,7 @@ def naming(path: Path) -> Iterator[None]:
         raise UserError(f"{path}: the compressed file is damaged or cut short.") from None
     except OSError as error:
         raise UserError(f"{path}: {error.strerror or error}.") from None
+    except MemoryError:
+        raise UserError(f"{path}: too large for the memory that is free. Split it into several files.") from None
     except RecursionError:
         raise UserError(f"{path}: the JSON is nested too deeply; the limit is about 1,000 levels.") from None

@@ -1,28 +1,33 @@
 """Turn a file's records into checked examples."""
 
 import hashlib
-import math
-import re
+import logging
 from collections import Counter
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import IntEnum
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from qa.data.example import UNPLACED, Example, Span
 from qa.data.faults import naming
-from qa.data.formats import read_records
+from qa.data.formats import Source, may_have_column, read_records
 from qa.data.formats.records import Record
+from qa.data.passages import Passages
+from qa.data.place import confirm, differs_only_in_case, find
+from qa.data.spare import SpareColumns
+from qa.data.values import NO, YES, Shown, as_text, filled, whole_number
 from qa.errors import UserError, quote
 from qa.files import PathLike
 
 MAX_PASSAGE_CHARACTERS = 5_000_000
 MAX_QUESTION_CHARACTERS = 100_000
 PROBLEMS_SHOWN = 5
-_SURROGATE = re.compile("[\ud800-\udfff]")
-_YES = {"true", "yes", "y", "1", "1.0", "x"}
-_NO = {"false", "no", "n", "0", "0.0", ""}
+LEFT_OUT = " (left out)"
+
+log = logging.getLogger(__name__)
 
 
 class Use(IntEnum):
@@ -40,11 +45,12 @@ class Problem(NamedTuple):
 
 
 @dataclass
-class Reading:
-    path: Path
+class Reading(Source):
     examples: list[Example] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     notes: Counter[str] = field(default_factory=Counter)
+    documents: list[Path] = field(default_factory=list)  # The files that a sheet names, and that were read.
+    places: dict[str, str] = field(default_factory=dict)  # Where in the file each id is.
 
     def require(self, use: Use) -> list[Example]:
         """Return the examples, unless something would spoil this use of them."""
@@ -56,18 +62,23 @@ class Reading:
 
 
 def read_examples(path: PathLike, use: Use) -> list[Example]:
-    return read_file(path).require(use)
+    reading = read_file(path)
+    examples = reading.require(use)
+    for what, count in reading.notes.items():
+        if what.endswith(LEFT_OUT):
+            log.warning("%s: %d %s.", path, count, what)
+    return examples
 
 
 def read_file(path: PathLike) -> Reading:
     """Read all that can be read, and list what is wrong. Only an unreadable file raises."""
     reading = Reading(Path(path))
-    places: dict[str, str] = {}
+    passages, spare, copies = Passages(reading.path), SpareColumns(), Counter[str]()
     blanks, labelled = [], False
     with naming(reading.path):
-        for record in read_records(reading.path):
+        for record in _usable(reading):
             try:
-                example = _example(record, places, reading)
+                example = _example(record, passages.of(record), copies, reading)
             except UserError as error:
                 reading.problems.append(Problem(record.place, str(error), Use.ASK))
                 continue
@@ -75,13 +86,29 @@ def read_file(path: PathLike) -> Reading:
             labelled |= example.labelled
             if not example.labelled and not record.blank_is_null:
                 blanks.append(record.place)
+                spare.add(record.spare or {}, example.context)
         if not reading.examples and not reading.problems:
             raise UserError("the file holds no questions.")
+    reading.documents = list(passages.texts)
     if labelled:
-        reading.examples = [example._replace(labelled=True) for example in reading.examples]
+        reading.examples = [e if e.labelled else e._replace(labelled=True) for e in reading.examples]
         cause = "the answer is blank. Fill it in, or write true in a column 'is_impossible'."
         reading.problems += [Problem(place, cause, Use.SCORE) for place in blanks]
+    else:
+        cause = "it seems to hold answers. Name it 'answer' if it does, and remove it if not."
+        reading.problems += [Problem(f"column {quote(name)}", cause, Use.SCORE) for name in spare.suspects()]
     return reading
+
+
+def referenced_documents(path: PathLike) -> list[Path]:
+    """The files that `read_file` would open, without opening them. Faults are left for it to report."""
+    passages, found = Passages(path := Path(path)), {}
+    with suppress(UserError), naming(path):
+        for record in read_records(Source(path)) if may_have_column(path, "document") else ():
+            if filled(record.document) and not record.left_out:
+                with suppress(UserError):
+                    found[passages.locate(record)] = True
+    return list(found)
 
 
 def check_texts(question: str, context: str) -> None:
@@ -95,103 +122,78 @@ def check_texts(question: str, context: str) -> None:
             raise UserError(f"the {name} has {len(text):,} characters; the limit is {limit:,}.")
 
 
-def _example(record: Record, places: dict[str, str], reading: Reading) -> Example:
-    question, written = _text(record.question, "question").strip(), _text(record.context, "context")
+def _usable(reading: Reading) -> Iterator[Record]:
+    """Leave out, and count, what nobody has labelled. An export with no label at all is a list of questions."""
+    left_out, any_used = [], False
+    for record in read_records(reading):
+        if record.left_out:
+            left_out.append(record)
+            continue
+        any_used = True
+        for note in record.notes:
+            reading.notes[note] += 1
+        yield record
+    if not any_used and all(record.one_annotator for record in left_out):
+        yield from left_out
+        return
+    reading.notes.update(record.left_out + LEFT_OUT for record in left_out)
+    if not any_used:
+        cause = "none is a label yet. Write yes under 'reviewed', or the right answer under 'correction'."
+        reading.problems.append(Problem("every row", cause, Use.ASK))
+
+
+def _example(record: Record, written: str, copies: Counter[str], reading: Reading) -> Example:
+    question, named = as_text(record.question, "question").strip(), filled(record.document)
     check_texts(question, written)
-    question, context = (_plain(text, record) for text in (question, written))
-    identifier = _text(record.id, "id").strip() or _made_id(question, context, places)
-    if identifier in places:
-        raise UserError(f"the id {quote(identifier)} is also that of {places[identifier]}.")
-    places[identifier] = record.place
-    example = Example(identifier, question, context, title=_title(record.title))
+    question, context = _plain(question, record), written if named else _plain(written, record)
+    identifier = (record.id.plain if isinstance(record.id, Shown) else as_text(record.id, "id")).strip()
+    identifier = identifier or _made_id(question, context, copies, reading.places)
+    if identifier in reading.places:
+        raise UserError(f"the id {quote(identifier)} is also that of {reading.places[identifier]}.")
+    reading.places[identifier] = record.place
+    title = _title(record.title) or (str(record.document).strip() if named else "")
     try:
-        return _with_answers(example, record, written, reading)
+        return Example(identifier, question, context, *_answers(record, written, context, reading), title)
     except UserError as error:
         reading.problems.append(Problem(record.place, str(error), Use.SCORE))
-        return example._replace(labelled=True)
+        return Example(identifier, question, context, labelled=True, title=title)
 
 
-def _with_answers(example: Example, record: Record, written: str, reading: Reading) -> Example:
-    given = [(text, start) for value, start in record.answers if (text := _text(value, "answer")).strip()]
-    flag = _text(record.impossible, "is_impossible").strip().lower()
-    if flag not in _YES | _NO:
+def _answers(
+    record: Record, written: str, context: str, reading: Reading
+) -> tuple[tuple[Span, ...], tuple[str, ...], bool]:
+    """A record's spans and references, and whether it is labelled."""
+    if record.fault:
+        raise UserError(record.fault)
+    given = {
+        (_plain(text, record), as_text(start, "answer_start").strip()): value
+        for value, start in record.answers
+        if (text := as_text(value, "answer")).strip()
+    }
+    flag = as_text(record.impossible, "is_impossible").strip().lower()
+    if flag not in YES and flag not in NO:
         raise UserError(f"is_impossible is {quote(flag)}; write true or false.")
-    if flag in _YES and given:
-        raise UserError(f"is_impossible is true, yet the answer is {quote(given[0][0])}.")
-    spans = []
-    for text, start in dict.fromkeys((text, _text(start, "answer_start").strip()) for text, start in given):
+    if flag in YES and given:
+        raise UserError(f"is_impossible is true, yet the answer is {quote(next(iter(given))[0])}.")
+    spans, texts = [], []
+    for (text, offset), value in given.items():
+        others = value.others if isinstance(value, Shown) else ()
         try:
-            spans.append(_place(_plain(text, record), start, written, example.context, reading.notes))
+            if offset.lower() in ("", "-1", "nan"):
+                span = find(text.strip(), context, reading.notes, others)
+            elif record.rough_offsets:
+                span = find(text.strip(), context, reading.notes, others, near=whole_number(offset))
+            else:
+                span = confirm(text, whole_number(offset), context, reading.notes, written, others)
         except UserError as error:
             reading.problems.append(Problem(record.place, str(error), Use.TRAIN))
-            spans.append(Span(text, UNPLACED))
-    listed = [_text(value, "answer") for value in record.references or [text for text, _ in given]]
-    references = tuple(dict.fromkeys(_plain(text, record).strip() for text in listed))
-    return example._replace(answers=tuple(spans), references=references, labelled=bool(given) or flag in _YES)
-
-
-def _place(text: str, offset: str, written: str, context: str, notes: Counter[str]) -> Span:
-    """Locate an answer. `written` is the context before its line ends were unified."""
-    answer = text.strip()
-    if offset.lower() in ("", "-1", "nan"):
-        return _find(answer, context, notes)
-    given = _whole_number(offset)
-    # It may count from before or after the spaces that pad either cell, and CRLF as one character or two.
-    padding, indent = (len(own) - len(own.lstrip()) for own in (text, context))
-    line_ends = written.count("\r\n", 0, given) if len(written) != len(context) else 0
-    for start in (given + padding, given, given + padding - line_ends, given + indent):
-        found = context[start : start + len(answer)]
-        if found.lower().replace("\u00a0", " ") == answer.lower().replace("\u00a0", " "):
-            notes["answers that differ from their passage in letter case or spacing"] += found != answer
-            return Span(found, start)
-    where = context.find(answer)
-    hint = f"It is at {where}, counting characters from 0." if where >= 0 else "It is nowhere in the passage."
-    raise UserError(
-        f"answer_start {given} points to {quote(context[given : given + len(answer)])}, "
-        f"not to the answer {quote(answer)}. {hint}"
-    )
-
-
-def _whole_number(offset: str) -> int:
-    """Spreadsheets also write 1234 as 1234.0, 1,234 or 1.234E+03."""
-    grouped = re.fullmatch(r"\d{1,3}([,' \u00a0\u202f]\d{3})+(\.0+)?", offset)
-    with suppress(ValueError):
-        number = float(re.sub(r"[^\d.]", "", offset) if grouped else offset.replace(",", "."))
-        if number >= 0 and number.is_integer():
-            return int(number)
-    raise UserError(f"answer_start is {quote(offset)}, which is not a whole number from 0 up.")
-
-
-def _find(answer: str, context: str, notes: Counter[str]) -> Span:
-    """Take the first occurrence, preferring whole words: 'art' should not label 'start'."""
-    length = len(answer)
-    starts, at = [], context.find(answer)
-    while at >= 0:
-        starts.append((at, at + length))
-        at = context.find(answer, at + 1)
-    if not starts:
-        loose = re.compile(r"\s+".join(map(re.escape, answer.split())), re.IGNORECASE)
-        if not (starts := [match.span() for match in loose.finditer(context)]):
-            raise UserError(f"the answer {quote(answer)} is not in the passage. Copy it from there exactly.")
-        notes["answers that differ from their passage in letter case or spacing"] += 1
-    words = [(s, e) for s, e in starts if not (context[s - 1 : s].isalnum() or context[e : e + 1].isalnum())]
-    notes["answers whose missing offset was found"] += 1
-    notes["answers with no offset that occur several times (the first is used)"] += len(words or starts) > 1
-    start, end = (words or starts)[0]
-    return Span(context[start:end], start)
-
-
-def _text(value: Any, name: str) -> str:
-    if isinstance(value, str):
-        if not value.isascii() and _SURROGATE.search(value):
-            raise UserError(f"the {name} holds half of a surrogate pair, which is not valid Unicode.")
-        return value
-    if value is None or (isinstance(value, float) and math.isnan(value)):
-        return ""
-    if isinstance(value, int | float):
-        return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
-    hint = "" if isinstance(value, list | dict) else " Format the column as text, and type it again."
-    raise UserError(f"the {name} is stored as a {type(value).__name__}, not as text.{hint}")
+            span = Span(text, UNPLACED)
+        spans.append(span)
+        # A model can only give the passage's spelling, so that is what it is scored against.
+        texts.append(text if span.text == text or differs_only_in_case(span.text, text) else span.text)
+    if record.references:
+        texts = [as_text(value, "answer") for value in record.references]
+    return tuple(spans), tuple(dict.fromkeys(text.strip() for text in texts)), bool(given) or flag in YES
 
 
 def _plain(text: str, record: Record) -> str:
@@ -204,10 +206,15 @@ def _title(value: Any) -> str:
     return value.encode(errors="replace").decode() if isinstance(value, str) else ""
 
 
-def _made_id(question: str, context: str, taken: dict[str, str]) -> str:
+def _made_id(question: str, context: str, copies: Counter[str], taken: dict[str, str]) -> str:
     """Made from the content, so it survives sorting and saving in another format."""
-    name = hashlib.sha256(" ".join(f"{question} \0 {context}".split()).encode()).hexdigest()[:12]
-    made, copies = f"q{name}", 1
-    while made in taken:
-        made = f"q{name}-{(copies := copies + 1)}"
-    return made
+    name = "q" + hashlib.sha256(" ".join(question.split()).encode() + b" \0 " + _spaced(context)).hexdigest()[:12]
+    while True:
+        copies[name] += 1
+        if (made := name if copies[name] == 1 else f"{name}-{copies[name]}") not in taken:
+            return made
+
+
+@lru_cache(8)
+def _spaced(context: str) -> bytes:
+    return " ".join(context.split()).encode()

@@ -37,9 +37,12 @@ def read_document(path: PathLike) -> Document:
     path = Path(path)
     kind = next((load() for suffixes, load in KINDS.items() if path.suffix.lower() in suffixes), text)
     with naming(path):
-        if path.stat().st_size > MAX_BYTES:
+        with path.open("rb") as file:
+            # A pipe has no size to ask for.
+            content = b"" if (size := path.stat().st_size) > MAX_BYTES else file.read(size or MAX_BYTES + 1)
+        if max(size, len(content)) > MAX_BYTES:
             raise UserError(f"larger than the limit of {MAX_BYTES // 1024**2} MB. Split it into several files.")
-        if not (content := path.read_bytes()):
+        if not content:
             raise UserError("the file is empty.")
         found = kind.read(content, path)
         pages = [found] if isinstance(found, str) else found

@@ -1,12 +1,14 @@
-"""Rows of CSV, TSV and xlsx files, as people save them. Every cell stays text."""
+"""Rows of tables, as people save them. Every cell stays text."""
 
 import csv
 import io
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from itertools import zip_longest
 from typing import Any
 
-from qa.data.formats.records import Records, column_name, flat_record
+from qa.data.formats.columns import STAND_INS, column_name
+from qa.data.values import filled
 from qa.errors import UserError, quote
 
 Row = tuple[str, list[tuple[Any, Any]]]  # Its place, and its (header, value) pairs.
@@ -26,10 +28,6 @@ def text_rows(text: str, required: Sequence[str]) -> list[Row]:
     raise no_header(required, next((line.strip() for line in head if line.strip()), ""))
 
 
-def sheet_records(rows: Iterable[Row]) -> Records:
-    return (flat_record(cells, place, from_sheet=True) for place, cells in rows)
-
-
 def _parse(body: str, separator: str, first_row: int, spaced: bool) -> list[Row]:
     def read(**dialect: Any) -> list[Row]:
         rows: list[list[str]] = []
@@ -38,7 +36,7 @@ def _parse(body: str, separator: str, first_row: int, spaced: bool) -> list[Row]
         except csv.Error:
             row = first_row + len(rows)
             raise UserError(f"row {row}: a quotation mark is not closed, or is not doubled inside a cell.") from None
-        return list(label(rows, first_row, strict=True))
+        return list(label(list(enumerate(rows, first_row))))
 
     try:
         return read(skipinitialspace=spaced)
@@ -49,24 +47,23 @@ def _parse(body: str, separator: str, first_row: int, spaced: bool) -> list[Row]
         raise
 
 
-def label(rows: Sequence[Sequence[Any]], first_row: int, strict: bool) -> Iterator[Row]:
-    header = [str(cell or "").strip().strip('"') for cell in rows[0]]
+def label(rows: Sequence[tuple[int, Sequence[Any]]]) -> Iterator[Row]:
+    """Pair the cells of numbered rows with the headings in the first."""
+    top = list(rows[0][1])
+    header = [str(cell or "").strip().strip('"') for cell in top]
     width = max(index for index, name in enumerate(header, 1) if name)
-    for number, cells in enumerate(rows[1:], first_row + 1):
-        if not any(map(_filled, cells)) or list(cells) == list(rows[0]):
+    for number, cells in rows[1:]:
+        if not any(map(filled, cells)) or list(cells) == top:
             continue
-        if strict and any(map(_filled, cells[width:])):
+        if any(map(filled, cells[width:])):
             fix = "Put quotation marks around text that contains the separator."
             raise UserError(f"row {number}: {len(cells)} cells under {width} headings. {fix}")
-        yield f"row {number}", list(zip(header, cells, strict=False))
-
-
-def _filled(cell: Any) -> bool:
-    return cell is not None and bool(str(cell).strip())
+        yield f"row {number}", list(zip_longest(header[:width], cells[:width], fillvalue=""))
 
 
 def is_header(cells: Iterable[Any], required: Sequence[str]) -> bool:
-    return set(required) <= {column_name(cell) for cell in cells}
+    names = {column_name(cell) for cell in cells}
+    return all(names & {name, *STAND_INS.get(name, ())} for name in required)
 
 
 def no_header(required: Sequence[str], first_line: str) -> UserError:
