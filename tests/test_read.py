@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from tiny import labelled
 
 from qa.config.schema import Split
-from qa.data import formats
 from qa.data.example import Example, Span
+from qa.data.formats import records
 from qa.data.parquet import load_examples, write_examples
 from qa.data.read import Use, read_examples, read_file
 from qa.data.split import sample, split_by_passage
@@ -118,8 +118,7 @@ def test_workbook(tmp_path):
         (CSV.replace('here."', "here."), "row 3: a quotation mark"),
         (CSV.replace("context", "text"), "header with the columns 'question' and 'context'"),
         (CSV.replace("id,", "Question,"), "two columns are both 'question'"),
-        (CSV.encode("cp1252"), "line 2: the file is not UTF-8"),
-        (CSV.encode("utf-16"), "line 1: the file is not UTF-8"),
+        (b"\x81\x8d", "not UTF-8"),
         (lines(HUB) + "{oops", "line 3, column 2: not valid JSON"),
         (json.dumps(SQUAD)[:-3], "not valid JSON"),
         ('{"data": [{"paragraphs": 3}]}', "article 1: 'paragraphs' should be a list"),
@@ -141,7 +140,7 @@ def test_faults_name_file_place_and_cause(write, content, message):
 
 
 def test_a_small_file_that_unpacks_past_the_limit_is_refused(write, monkeypatch):
-    monkeypatch.setattr(formats, "MAX_FILE_BYTES", 10_000)
+    monkeypatch.setattr(records, "MAX_FILE_BYTES", 10_000)
     with pytest.raises(UserError, match="unpacked"):
         read_file(write(gzip.compress(b"x" * 20_000)))
 

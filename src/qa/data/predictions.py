@@ -6,9 +6,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from qa.data.formats import naming, parse_json
-from qa.data.records import column_name
-from qa.data.tables import text_rows
+from qa.data.faults import naming
+from qa.data.formats import parse_json
+from qa.data.formats.records import column_name
+from qa.data.formats.tables import text_rows
 from qa.errors import UserError, quote
 from qa.files import PathLike, atomic, read_text
 
