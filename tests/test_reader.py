@@ -2,6 +2,7 @@ import io
 import json
 import shutil
 
+import numpy as np
 import pytest
 import torch
 from hypothesis import given
@@ -10,7 +11,9 @@ from tiny import FAMILIES, sample
 from transformers import AutoModel
 
 from qa import Reader, UserError
+from qa.inference.answers import Decoder
 from qa.paths import SAMPLE
+from qa.text.window import Scored
 
 PAIRS = [(example.question, example.context) for example in sample("news")]
 TRICKY = [
@@ -51,9 +54,99 @@ def test_offsets_hold_over_any_unicode(any_reader, question, context):
     assert [a.score for a in answers] == sorted((a.score for a in answers), reverse=True)
 
 
-def test_top_k_is_every_distinct_answer_and_no_more(any_reader):
-    answers = any_reader.answer("Who?", "a water a", top_k=99)
-    assert sorted(a.text for a in answers) == ["a", "a water", "a water a", "water", "water a"]
+def test_top_k_is_every_distinct_answer_and_no_more(encoders):
+    answers = Reader.load(encoders(), max_answer_tokens=1).answer("Who?", "a water, a", top_k=99)
+    assert sorted(a.text for a in answers) == ["a", "water"]
+
+
+def test_no_answer_cuts_a_word_or_is_punctuation(any_reader):
+    context = "Commit 3c7be91d04fa6a25 ... (cost: 1,500.25) wasn't zoë_42's; «Привет» — нет!"
+    words = ["Commit", "3c7be91d04fa6a25", "cost", "1,500.25", "wasn't", "zoë_42", "s", "Привет", "нет"]
+    inside = {context.index(word) + i for word in words if len(word) > 1 for i in range(1, len(word))}
+    for question in ("Who?", "What is the rent?", "Where is the water?"):
+        for answer in any_reader.answer(question, context, top_k=9):
+            assert not {answer.start, answer.end} & inside
+            assert any(map(str.isalnum, answer.text))
+    assert [answer.text for answer in any_reader.answer("Who?", "... !", top_k=3)] == [""]
+
+
+def test_spacing_inside_a_question_changes_nothing(any_reader):
+    spaced = f" Where{' ' * 200}is\tthe\r\n\u00a0water ? "
+    assert any_reader.answer(spaced, PAIRS[0][1], 3) == any_reader.answer("Where is the water?", PAIRS[0][1], 3)
+
+
+def test_the_course_decoder_invents_no_text(encoders):
+    reader = Reader.load(encoders(), decode="course")
+    assert [(a.text, a.start, a.end) for a in reader.answer("Who?", "water")] == [("", 0, 0)]
+    assert reader.decoder.max_answer_tokens == 30
+
+
+@pytest.mark.parametrize(
+    ("declines", "abstains"), [((0, 1, 0, 1, 0, 1), True), ((0, 0, 0, 1, 0, 0), False), ((1,) * 6, False)]
+)
+def test_a_model_from_elsewhere_abstains_if_it_can(encoders, monkeypatch, declines, abstains):
+    def predict(model, windows):
+        for window, declined in zip(windows, declines, strict=True):
+            scores = np.zeros((len(window.input_ids), 2), np.float32)
+            scores[0] = 1 if declined else -1
+            yield Scored(window, scores)
+
+    monkeypatch.setattr("qa.inference.backend.predict", predict)
+    assert Reader.load(encoders()).decoder.allow_null == abstains
+    assert Reader.load(encoders(), allow_null=not abstains).decoder.allow_null != abstains
+
+
+def test_a_model_saved_by_the_first_release_keeps_its_rule_except_for_documents(encoders, tmp_path):
+    shutil.copytree(encoders(), tmp_path, dirs_exist_ok=True)
+    decoder = {"method": "consensus", "max_answer_tokens": 30, "threshold": 0.5, "temperature": 1.0, "allow_null": True}
+    card = {
+        "format": 1,
+        "shape": {"architecture": "transformer", "head": "linear"},
+        "windows": {"length": 384, "overlap": 128, "question_length": 64},
+        "knows_null": False,
+        "decoder": decoder,
+    }
+    (tmp_path / "qa.json").write_text(json.dumps(card))
+    reader = Reader.load(tmp_path)
+    assert reader.decoder == Decoder("consensus", 30, 0.5, 1.0, True, "published")
+    assert reader.search_decoder == Decoder("consensus", 100, 0.5, 1.0, True, "practical")
+    assert Reader.load(tmp_path, rule="practical").decoder == reader.search_decoder
+    assert Reader.load(tmp_path, max_answer_tokens=7).search_decoder.max_answer_tokens == 7
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("decode", "bset"),
+        ("decode", 3),
+        ("rule", "mine"),
+        ("allow_null", "no"),
+        ("threshold", "tune"),
+        ("threshold", float("nan")),
+        ("max_answer_tokens", 0),
+        ("max_answer_tokens", True),
+        ("window", 513),
+        ("window", "long"),
+        ("overlap", -1),
+        ("overlap", 380),
+        ("precision", 0.9),
+        ("min_accuracy", 90),
+        ("min_accuracy", 0.9),
+        ("device", "gpu"),
+        ("device", "cuda:7"),
+        ("revision", 1),
+        ("model", None),
+    ],
+)
+def test_a_wrong_argument_is_named_at_load(encoders, name, value):
+    with pytest.raises(UserError, match=rf"^(window and )?{name}: "):
+        Reader.load(**{"model": encoders(), name: value})
+
+
+@pytest.mark.parametrize("top_k", [0, 1.5, None])
+def test_a_wrong_top_k_is_named(reader, top_k):
+    with pytest.raises(UserError, match=r"^top_k: "):
+        reader.answer("Who?", "water", top_k)
 
 
 def test_probabilities_add_up_over_all_windows(encoders):
@@ -79,7 +172,7 @@ def test_an_answer_at_character_zero_is_not_null(encoders):
 
 
 def test_chinese_answers_stay_short(reader):
-    assert all(len(answer.text) <= 30 for answer in reader.answer("谁?", "东京是日本的首都" * 40, top_k=5))
+    assert all(len(answer.text) <= 100 for answer in reader.answer("谁?", "东京是日本的首都" * 40, top_k=5))
 
 
 def test_a_question_longer_than_the_window(reader):
@@ -96,7 +189,7 @@ def test_bad_models_and_options_are_refused(encoders, tmp_path):
     with pytest.raises(UserError, match="would never advance"):
         Reader.load(encoders(), window=100, overlap=90)
     with pytest.raises(UserError, match="at most 512 tokens"):
-        Reader.load(encoders(), window=900).answer("Who?", "the " * 900)
+        Reader.load(encoders(), window=900)
     with pytest.raises(UserError, match="no such folder"):
         Reader.load("results/models/nothing")
 

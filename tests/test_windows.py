@@ -11,8 +11,10 @@ from tokenizers import Tokenizer
 
 from qa.config.schema import WindowSettings
 from qa.data.example import Span
+from qa.text.boundaries import whole_words
 from qa.text.cut import Cutter
 from qa.text.parquet import stream_windows, write_windows
+from qa.text.sentences import sentence_around
 from qa.text.words import build_vocabulary
 
 
@@ -110,3 +112,24 @@ def test_glove_with_spaces_in_tokens(tmp_path, zipped):
     assert found == {"[UNK]": [0, 0], ",": [1, 2], "at": [7, 8], ".": [9, 10], "n't": [1, 1]}
     (window,) = Cutter(words, WindowSettings(length=None, overlap=0, question_length=9)).cut([example])
     assert label_text(window, example.context) == "home"
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("at 9:30, for $1,500.25.", ["at", "9:30", "for", "1,500.25"]),
+        ("Ada's well-known don’t snake_case", ["Ada", "s", "well", "known", "don’t", "snake_case"]),
+        ("नमस्ते cafe\u0301 서울에서 مرحبا", ["नमस्ते", "cafe\u0301", "서울에서", "مرحبا"]),
+        ("于1990年在NASA。ไทย", ["于", "1990", "年", "在", "NASA", "ไ", "ท", "ย"]),
+    ],
+)
+def test_any_piece_of_a_word_widens_to_all_of_it(text, words):
+    wide, counts = whole_words(np.array([(i, i + 1) for i in range(len(text))]), text)
+    assert [text[start:end] for start, end in dict.fromkeys(map(tuple, wide[counts > 0]))] == words
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_a_wrapped_line_ends_no_sentence(newline):
+    text = "Terms\n\nDr. Lind pays the\nrent on the first\nof May. It is high.".replace("\n", newline)
+    start, end = sentence_around(text, text.index("rent"), text.index("rent") + 4)
+    assert " ".join(text[start:end].split()) == "Dr. Lind pays the rent on the first of May."

@@ -67,9 +67,10 @@ defaults:
   precision: auto              # bf16 where the hardware has it, else fp32
   seed: 42                     # or seeds: [1, 2, 3]
 
-  allow_null: null             # null: only if trained here on unanswerable questions
+  allow_null: null             # null: if it was trained on unanswerable questions, here or before
   decoder:
     method: best               # consensus, course, expected_f1
-    max_answer_tokens: null    # null: the studies' own limit; see docs/methods.md
+    rule: published            # the studies'; or practical, for your own data; see docs/methods.md
+    max_answer_tokens: null    # null: the rule's own limit
     threshold: 0.0             # for answering null; or tune
     temperature: 1.0           # or fit

@@ -4,7 +4,16 @@ import re
 from collections.abc import Iterable
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from qa.config.published import LONGEST_ANSWER
 from qa.config.registry import DECODERS, HEADS, TRANSLATORS
@@ -12,6 +21,7 @@ from qa.errors import suggest
 
 GROUPS = ("in_domain", "out_of_domain", "squad2")
 SPLITS = ("train", "val", "test")
+ANSWER_TOKENS = {"published": LONGEST_ANSWER, "practical": 100}  # The longest answer, under each decoding rule.
 
 
 def _one_of(choices: Iterable[str], or_class: bool = False) -> AfterValidator:
@@ -30,10 +40,6 @@ def _one_of(choices: Iterable[str], or_class: bool = False) -> AfterValidator:
 
 def _as_list(value: Any) -> Any:
     return [] if value is None else value if isinstance(value, list | tuple) else [value]
-
-
-def _or_published(tokens: Any) -> Any:
-    return LONGEST_ANSWER if tokens is None else tokens
 
 
 def _distinct(values: list[Any]) -> list[Any]:
@@ -183,11 +189,22 @@ class WindowSettings(Settings):
         return self
 
 
+Method = Annotated[str, _one_of(DECODERS)]
+Rule = Annotated[str, _one_of(ANSWER_TOKENS)]
+AnswerTokens = Annotated[int, Field(gt=0, le=512)]
+
+
 class DecoderSettings(Settings):
-    method: Annotated[str, _one_of(DECODERS)]
-    max_answer_tokens: Annotated[int, Field(gt=0, le=512), BeforeValidator(_or_published)]
+    method: Method
+    rule: Rule
+    max_answer_tokens: AnswerTokens
     threshold: float | Literal["tune"]
     temperature: Positive | Literal["fit"]
+
+    @field_validator("max_answer_tokens", mode="before")
+    @classmethod
+    def _as_the_rule_has_it(cls, tokens: Any, info: ValidationInfo) -> Any:
+        return ANSWER_TOKENS[info.data.get("rule", "published")] if tokens is None else tokens
 
 
 class AdversarySettings(Settings):

@@ -1,20 +1,25 @@
-"""Fit a decoder's temperature and null threshold, on validation data."""
+"""Fit a decoder's temperature, null threshold and confidence, on validation data."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
+lazy from scipy.optimize import minimize
 
 from qa.config.schema import DecoderSettings
 from qa.data.example import Example
 from qa.errors import UserError
 from qa.evaluate.metrics import grade
 from qa.inference.answers import Decoder
-from qa.inference.spans import gather_spans
+from qa.inference.confidence import Calibration, Trade, log_odds, rescale
 from qa.text.window import Scored
 
 Question = tuple[Example, Sequence[Scored]]
 TEMPERATURE_RANGE = (0.05, 20.0)
+FEWEST = 10  # Questions that confidence is fitted on.
+TRADES = 200  # The most that a card stores.
 
 
 def calibrate(settings: DecoderSettings, allow_null: bool, questions: Callable[[], Iterable[Question]]) -> Decoder:
@@ -32,7 +37,7 @@ def fit_temperature(decoder: Decoder, questions: Iterable[Question]) -> float:
     """Minimise -log q(gold), skipping golds that are not candidates."""
     gaps = []
     for example, scored in questions:
-        spans = gather_spans(scored, decoder.max_answer_tokens)
+        spans = decoder.spans(scored, example.context)
         null = spans.null - decoder.threshold if decoder.allow_null else -np.inf
         gold = null if example.unanswerable else -np.inf
         for window, *_ in scored:
@@ -70,3 +75,39 @@ def tune_threshold(decoder: Decoder, questions: Iterable[Question]) -> float:
     options = np.concatenate([[0.0, margin[0] - 1], (margin[1:] + margin[:-1]) / 2, [margin[-1] + 1]])
     totals = np.concatenate([[0], np.cumsum(gain)])[np.searchsorted(margin, options, side="right")]
     return float(min(options[totals >= totals.max() - 1e-9], key=abs))
+
+
+def fit_confidence(decoder: Decoder, questions: Iterable[Question]) -> Calibration | None:
+    """Platt scaling of the first answer's probability, for spans and for null. Right means an exact match."""
+    firsts = [(decoder.decode(scored, example.context)[0], example) for example, scored in questions]
+    if len(firsts) < FEWEST:
+        return None
+    scores = np.array([answer.score for answer, _ in firsts])
+    right = np.array([grade(answer.text, example.references, True).exact_match for answer, example in firsts])
+    is_span = np.array([bool(answer.text) for answer, _ in firsts])
+    span, null = (_fit_line(scores[own], right[own]) for own in (is_span, ~is_span))
+    confidence = rescale(scores[is_span], span)
+    # The fitted chances, being smooth, foretell accuracy on new questions better than the few outcomes at a cut do.
+    return Calibration(span, null, len(firsts), trades(confidence, confidence, len(firsts)))
+
+
+def trades(scores: NDArray[Any], right: NDArray[Any], questions: int) -> list[Trade]:
+    """Accuracy against the share answered, as ever lower `scores` of the answers given are let through."""
+    order = np.argsort(-scores)
+    accuracy = np.cumsum(right[order]) / np.arange(1, len(order) + 1)
+    # Equal scores pass together.
+    ends = np.flatnonzero(np.diff(scores[order], append=-np.inf))
+    kept = ends[np.unique(np.linspace(0, len(ends) - 1, min(len(ends), TRADES)).round().astype(int))]
+    return [Trade(float(scores[order[i]]), float(accuracy[i]), (i + 1) / questions) for i in kept.tolist()]
+
+
+def _fit_line(scores: NDArray[Any], right: NDArray[Any]) -> list[float]:
+    """Logistic regression on the log odds. Its prior leaves scores as they are, which a few questions need."""
+    features, unchanged = np.stack([log_odds(scores), np.ones(len(scores))], 1), np.array([1.0, 0.0])
+
+    def loss(line: NDArray[Any]) -> float:
+        logits = features @ line
+        return float((np.logaddexp(0, logits) - right * logits).sum() + ((line - unchanged) ** 2).sum() / 2)
+
+    # A slope above zero keeps the answers' order.
+    return minimize(loss, unchanged, bounds=[(0.01, None), (None, None)]).x.round(4).tolist()

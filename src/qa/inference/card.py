@@ -5,6 +5,8 @@ from typing import Any
 
 from qa.errors import UserError
 from qa.files import PathLike, read_json, write_json
+lazy from qa.inference.answers import Decoder
+lazy from qa.inference.confidence import Calibration
 
 CARD = "qa.json"
 FORMAT = 1
@@ -26,6 +28,12 @@ def read_card(folder: PathLike) -> dict[str, Any]:
     return card
 
 
-def may_answer_null(card: dict[str, Any], allow_null: bool | None) -> bool:
-    """Unless the user says, a model may if it was trained here on unanswerable questions."""
-    return card["knows_null"] if allow_null is None else allow_null
+def may_answer_null(card: dict[str, Any], allow_null: bool | None = None) -> bool:
+    """Unless the user says, a model may if it was taught to: here, or before it was published."""
+    return (card["knows_null"] or card.get("published_with_null", False)) if allow_null is None else allow_null
+
+
+def saved_decoder(card: dict[str, Any]) -> Decoder:
+    """That of a delivered model."""
+    fitted = card.get("calibration")
+    return Decoder(**card["decoder"], calibration=Calibration(**fitted) if fitted else None)

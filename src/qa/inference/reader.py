@@ -1,8 +1,7 @@
 """Answer questions from Python, with a trained model or one from the Hub."""
 
-from collections.abc import Callable, Iterable, Iterator
-from functools import partial
-from itertools import tee
+from collections.abc import Iterable, Iterator
+from itertools import islice, tee
 from pathlib import Path
 from typing import Any
 
@@ -10,37 +9,41 @@ from tokenizers import Tokenizer
 lazy import torch
 
 from qa.config import registry
-from qa.config.load import default_study, validate
-from qa.config.schema import DecoderSettings, WindowSettings
+from qa.config.load import validate
+from qa.config.schema import Settings
 from qa.data.example import Example
 from qa.data.read import check_texts
 from qa.errors import UserError
-from qa.hardware import pick_device
 from qa.hub import fetch, require_safetensors
+from qa.inference.abstention import can_abstain
 from qa.inference.answers import Answer, Decoder
-from qa.inference.card import CARD, read_card
+from qa.inference.backend import Predict, open_backend
+from qa.inference.card import CARD, may_answer_null, read_card
+from qa.inference.excerpts import Collection, Found, Reading
+from qa.inference.options import Options, Positive
 from qa.text.cut import Cutter
 from qa.text.tokenizer import pretrained_tokenizer
-from qa.text.window import Scored, Window, by_question
-lazy from qa.inference.backends.pytorch import predict, prepare
-lazy from qa.models.storage import read_weights
+from qa.text.window import Scored, by_question
 
-Backend = Callable[[Iterable[Window]], Iterator[Scored]]
-# By the card's `backend`. Each takes a folder, its shape, a device and a precision, and gives a Backend.
-BACKENDS = {"torch": f"{__name__}:open_torch"}
-STOCK = {"shape": {"architecture": "transformer", "head": "linear"}, "knows_null": False}
+PASSAGES = 8  # Read for a question: about four windows' worth.
+STOCK = {"shape": {"architecture": "transformer", "head": "linear"}}  # The card of a model from elsewhere.
+
+
+class _Counts(Settings):
+    top_k: Positive
+    passages: Positive | None = None
 
 
 class Reader:
-    """Finds answers to questions in passages of any length.
+    """Finds answers to questions in passages of any length, and in documents.
 
     >>> reader = Reader.load("distilbert/distilbert-base-cased-distilled-squad")
     >>> reader.answer("Where is the key?", "The key is under the mat.")[0].text
     'under the mat'
     """
 
-    def __init__(self, backend: Backend, cutter: Cutter, decoder: Decoder) -> None:
-        self.backend, self.cutter, self.decoder = backend, cutter, decoder
+    def __init__(self, predict: Predict, cutter: Cutter, decoder: Decoder, search_decoder: Decoder) -> None:
+        self.predict, self.cutter, self.decoder, self.search_decoder = predict, cutter, decoder, search_decoder
 
     @classmethod
     def load(
@@ -48,8 +51,10 @@ class Reader:
         model: str | Path,
         *,
         decode: str | None = None,
+        rule: str | None = None,
         allow_null: bool | None = None,
         threshold: float | None = None,
+        min_accuracy: float | None = None,
         max_answer_tokens: int | None = None,
         window: int | None = None,
         overlap: int | None = None,
@@ -62,8 +67,10 @@ class Reader:
 
         Args:
             decode: best, consensus, course or expected-f1.
-            allow_null: whether "no answer" is an answer. A model trained here knows; others may not.
+            rule: published or practical. Documents, and models from elsewhere, get the practical one.
+            allow_null: whether "no answer" is an answer; by default, if the model was taught to give it.
             threshold: how far null must lead the best span to win.
+            min_accuracy: answer only when so sure that this share of the answers given is right.
             max_answer_tokens: the longest answer.
             window, overlap: tokens in a window, and shared by two neighbours.
             precision: auto, bf16 or fp32.
@@ -72,30 +79,27 @@ class Reader:
 
         What is left as None is as the model was saved, or else the project's default.
         """
-        if precision not in ("auto", "bf16", "fp32"):
-            raise UserError(f"precision: '{precision}' is not known. Choose from: auto, bf16, fp32.")
+        given = locals()
+        options = validate(Options, {name: given[name] for name in Options.model_fields}, "")
         if head:
             registry.load(registry.HEADS.get(head, head))
         folder = Path(model) if Path(model).is_dir() else fetch(str(model), revision).folder()
-        defaults = default_study().defaults
         if (folder / CARD).exists():
             card, tokenizer = read_card(folder), Tokenizer.from_file(str(folder / "tokenizer.json"))
         else:
             require_safetensors(folder, str(model))
             card, tokenizer = STOCK, pretrained_tokenizer(folder, str(model)).backend_tokenizer
-        backend = registry.load(BACKENDS[card.get("backend", "torch")])(folder, card["shape"], device, precision)
-        windows = card.get("windows", defaults.windows.model_dump())
-        decoding = defaults.decoder.model_dump() | card.get("decoder", {"allow_null": card["knows_null"]})
-        decoding |= _given(
-            method=decode, threshold=threshold, max_answer_tokens=max_answer_tokens, allow_null=allow_null
-        )
-        may_be_null = bool(decoding.pop("allow_null"))
-        decoder = Decoder(**validate(DecoderSettings, decoding, "decoder").model_dump(), allow_null=may_be_null)
-        cutter = Cutter(tokenizer, validate(WindowSettings, windows | _given(length=window, overlap=overlap), "window"))
-        return cls(backend, cutter, decoder)
+        predict, longest = open_backend(folder, card, device, precision)
+        cutter = Cutter(tokenizer, options.windows(card, longest))
+        if allow_null is None and card is STOCK:
+            allow_null = can_abstain(predict, cutter)
+            cutter.counts.clear()
+        elif allow_null is None:
+            allow_null = may_answer_null(card, card.get("decoder", {}).get("allow_null"))
+        return cls(predict, cutter, options.decoder(card, allow_null), options.decoder(card, allow_null, "practical"))
 
     def answer(self, question: str, context: str, top_k: int = 1) -> list[Answer]:
-        """The `top_k` best answers, best first, each with a different text."""
+        """The `top_k` best answers, best first. They neither overlap nor repeat."""
         return self.answer_many([(question, context)], top_k)[0]
 
     def answer_many(self, pairs: Iterable[tuple[str, str]], top_k: int = 1) -> list[list[Answer]]:
@@ -104,19 +108,41 @@ class Reader:
 
     def stream(self, pairs: Iterable[tuple[str, str]], top_k: int = 1) -> Iterator[list[Answer]]:
         """Like `answer_many`, but lazy."""
-        if top_k < 1:
-            raise UserError(f"top_k is {top_k}; it must be at least 1.")
-        to_cut, to_decode = tee(_example(number, pair) for number, pair in enumerate(pairs, 1))
-        for example, scored in zip(to_decode, by_question(self.backend(self.cutter.cut(to_cut))), strict=True):
+        top_k = validate(_Counts, {"top_k": top_k}, "").top_k
+        to_read, to_decode = tee(_example(number, pair) for number, pair in enumerate(pairs, 1))
+        for example, scored in zip(to_decode, self._read(to_read), strict=True):
             yield self.decoder.decode(scored, example.context, top_k)
 
+    def search(
+        self, question: str, documents: Collection, top_k: int = 1, *, passages: int | None = None
+    ) -> list[Found]:
+        """The `top_k` best answers in `qa.Documents`, from reading only the best-ranked `passages`."""
+        return next(self.search_each([(question, documents)], top_k, passages=passages))
 
-def open_torch(folder: Path, shape: dict[str, Any], device: str | torch.device | None, precision: str) -> Backend:
-    return partial(predict, prepare(read_weights(folder, shape), torch.device(device or pick_device()), precision))
+    def search_each(
+        self, pairs: Iterable[tuple[str, Collection]], top_k: int = 1, *, passages: int | None = None
+    ) -> Iterator[list[Found]]:
+        """`search` for each (question, documents) pair: lazy, in order, and faster than one by one."""
+        counts = validate(_Counts, {"top_k": top_k, "passages": passages}, "")
+        to_read, to_decode = tee(
+            (question, _reading(question, own, counts.passages or PASSAGES)) for question, own in pairs
+        )
+        scored = self._read(Example("", question, text) for question, reading in to_read for text in reading.texts)
+        for _, reading in to_decode:
+            joined = reading.join(list(islice(scored, len(reading.texts))))
+            yield list(map(reading.locate, self.search_decoder.decode(joined, reading.context, counts.top_k)))
+
+    def _read(self, examples: Iterable[Example]) -> Iterator[list[Scored]]:
+        return by_question(self.predict(self.cutter.cut(examples)))
 
 
-def _given(**options: Any) -> dict[str, Any]:
-    return {name: value for name, value in options.items() if value is not None}
+def _reading(question: Any, documents: Any, passages: int) -> Reading:
+    if not isinstance(question, str):
+        raise UserError("question: expected a string.")
+    if not isinstance(documents, Collection):
+        raise UserError("documents: expected what `Documents.read` returns. To ask about a string, use `answer`.")
+    check_texts(question, "any")
+    return Reading(documents.excerpts(question, passages))
 
 
 def _example(number: int, pair: tuple[str, str]) -> Example:

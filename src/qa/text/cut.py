@@ -62,7 +62,7 @@ class Cutter:
     def _encode(self, group: list[Example]) -> tuple[list[Example], dict[str, Encoding], list[Encoding]]:
         contexts = list(dict.fromkeys(example.context for example in group))
         encoded = self.tokenizer.encode_batch(list(map(_valid, contexts)), add_special_tokens=False)
-        texts = [_valid(example.question.strip()) for example in group]
+        texts = [_valid(" ".join(example.question.split()).replace(" ?", "?")) for example in group]
         questions = self.tokenizer.encode_batch_fast(texts, add_special_tokens=False)
         return group, dict(zip(contexts, encoded, strict=True)), questions
 

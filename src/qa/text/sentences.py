@@ -1,4 +1,4 @@
-"""Cut a passage into the pieces that are translated one by one."""
+"""Sentences: the pieces that are translated one by one, and what an answer is shown in."""
 
 import re
 from functools import lru_cache
@@ -8,6 +8,8 @@ from sentencex import get_sentence_boundaries
 from qa.data.example import Example
 
 Range = tuple[int, int]  # Characters, end excluded.
+AROUND = 400  # The most characters of a sentence that are kept on each side of an answer.
+_WRAPPED = re.compile(r"(?<=[^\n])\n(?=[ \t]*[^\s*#|•-])")
 # Where a sentence that is too long may be broken, best first.
 _BREAKS = [re.compile(pattern) for pattern in (r"[.!?]\s+|\n\s*", r"[;:]\s+", r",\s+|[，。；]", r"\s+", r".")]
 
@@ -20,6 +22,15 @@ def pieces(example: Example, language: str) -> list[Range]:
     answer = example.answers[0]
     crossed = [(start, end) for start, end in sentences if start < answer.end and end > answer.start]
     return sorted({*sentences} - {*crossed} | {(crossed[0][0], crossed[-1][1])})
+
+
+def sentence_around(text: str, start: int, end: int) -> Range:
+    """The sentences that a span touches. A line that was only wrapped ends none."""
+    left = max(start - AROUND, 0)
+    near = _WRAPPED.sub(" ", text[left : end + AROUND].replace("\r\n", " \n").replace("\n \n", "\n\n\n"))
+    found = ((left + first, left + last) for first, last in _sentences(near.encode(errors="replace").decode(), "en"))
+    touched = [(start, end), *((first, last) for first, last in found if first < end and last > start)]
+    return min(first for first, _ in touched), max(last for _, last in touched)
 
 
 def halve(text: str) -> tuple[str, str]:

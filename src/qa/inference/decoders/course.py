@@ -24,5 +24,6 @@ class Course(Highest):
             sums = np.where((extra > 0) & (extra < longest), logits[starts, :1] + logits[ends, 1], -np.inf)
             if sums.max(initial=-np.inf) > -np.inf:
                 i, j = np.unravel_index(sums.argmax(), sums.shape)
-                chosen.append((starts[i] - window.context_start + window.first_token, extra[i, j], sums[i, j]))
-        return iter(sorted(chosen, key=lambda span: -span[2])[:1])
+                first = int(starts[i]) - window.context_start + window.first_token
+                chosen.append(((first, int(extra[i, j])), float(sums[i, j])))
+        return iter(sorted(chosen, key=lambda choice: -choice[1])[:1])

@@ -11,7 +11,7 @@ class ExpectedF1(Highest):
         # Rounded, or the running sums' error would decide ties, which the study gives to the last span.
         gains = np.log(np.maximum(expected_f1(self.weights), np.finfo(float).tiny)).round(10)
         # On the scale of the scores, so that one threshold rule serves every decoder.
-        merit = self.spans.scores.max() + self.temperature * gains
+        merit = self.spans.scores.max() + self.temperature * (gains - np.log(self.weights.max()))
         return descending(np.where(self.spans.scores > -np.inf, merit, -np.inf), ties=-1)
 
 
