@@ -13,7 +13,7 @@ from importlib import import_module
 from qa import __version__
 from qa.errors import UserError
 
-COMMANDS = ("init", "check", "predict", "ask", "score", "prune")
+COMMANDS = ("init", "check", "predict", "ask", "extract", "score", "prune")
 
 
 def parser() -> argparse.ArgumentParser:

@@ -1,41 +1,49 @@
-"""Answer one question about a text file."""
+"""Answer one question from files and folders of text, Markdown, HTML, PDF and Word."""
 
 import sys
 from argparse import ArgumentParser, Namespace
+from dataclasses import asdict
+from pathlib import Path
 
-from qa.cli.options import add_model_arguments, load_reader
+from qa.cli.options import add_model_arguments, add_search_arguments, add_top_k, load_reader
+from qa.cli.output import one_line, print_json, print_line
 from qa.errors import UserError
-lazy from qa.data.example import Example, Span
-lazy from qa.data.read import check_texts
-lazy from qa.files import decode, read_text
-lazy from qa.text.sentences import pieces
+lazy from qa.data.documents import Document
+lazy from qa.files import decode
+lazy from qa.inference.excerpts import Found
+lazy from qa.search.documents import Documents
+lazy from qa.search.files import read_files
 
-AROUND = 200  # The most characters shown on each side of an answer.
+STDIN = "-"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("question")
-    parser.add_argument("file", help="UTF-8 text, or - for standard input")
+    add_search_arguments(parser, f"files and folders, or {STDIN} for text on standard input")
+    parser.add_argument("--json", action="store_true", help="print JSON, with offsets")
+    add_top_k(parser)
     add_model_arguments(parser)
 
 
 def run(arguments: Namespace) -> None:
-    context = decode(sys.stdin.buffer.read(), "standard input") if arguments.file == "-" else read_text(arguments.file)
-    try:
-        check_texts(arguments.question, context)
-    except UserError as error:
-        raise UserError(f"{arguments.file}: {error}") from None
-    for answer in load_reader(arguments).answer(arguments.question, context, arguments.top_k):
-        if answer.start == answer.end:
-            print(f"No answer.  (probability {answer.score:.2f})")
-            continue
-        sentences = pieces(Example("", "", context, (Span(answer.text, answer.start),)), "en")
-        start, end = next((start, end) for start, end in sentences if start <= answer.start < end)
-        before, after = context[start : answer.start][-AROUND:], context[answer.end : end][:AROUND]
-        print(f"{_one_line(answer.text)}  (probability {answer.score:.2f})")
-        print(f"  {_one_line(f'{before}[{answer.text}]{after}')}")
+    if not arguments.question.strip():
+        raise UserError("the question is missing or blank.")
+    read, skipped = read_files(path for path in arguments.paths if path != STDIN)
+    if STDIN in arguments.paths:
+        read.append(Document(Path(STDIN), decode(sys.stdin.buffer.read(), "standard input")))
+    documents = Documents(read)
+    answers = load_reader(arguments).search(arguments.question, documents, arguments.top_k, passages=arguments.passages)
+    if arguments.json:
+        print_json({"question": arguments.question, "answers": list(map(asdict, answers)), "skipped": skipped})
+    else:
+        for answer in answers:
+            _show(answer)
 
 
-def _one_line(text: str) -> str:
-    """With no control characters, which a terminal would obey."""
-    return " ".join("".join(" " if c < " " or "\x7f" <= c <= "\x9f" else c for c in text).split())
+def _show(answer: Found) -> None:
+    print_line(f"{one_line(answer.text) or 'No answer.'}  (probability {answer.score:.2f})")
+    if answer.text:
+        start, end = answer.start - answer.sentence_start, answer.end - answer.sentence_start
+        print_line("  " + one_line(f"{answer.sentence[:start]}[{answer.text}]{answer.sentence[end:]}"))
+    if answer.document and answer.document != STDIN:
+        print_line("  " + one_line(answer.document) + (f", page {answer.page}" if answer.page else ""))
