@@ -16,7 +16,11 @@ WEIGHTS = "results/trained/dat_aug/model.safetensors"
 
 
 def onward(run):
-    return {f"train {run}", f"predict val {run}", f"deliver {run}", f"decode val {run}", f"score val {run}"}
+    return {f"train {run}", f"predict val {run}"} | decoding(run)
+
+
+def decoding(run):
+    return {f"tune {run}", f"deliver {run}", f"decode val {run}", f"score val {run}"}
 
 
 @pytest.fixture(scope="module")
@@ -55,7 +59,7 @@ def test_a_training_setting(study, change):
 
 def test_a_decoder_setting(study):
     study.set("experiments/dat_aug", {"decoder": {"max_answer_tokens": 1}})
-    assert study.pending(*TARGETS) == {"deliver dat_aug", "decode val dat_aug", "score val dat_aug"}
+    assert study.pending(*TARGETS) == decoding("dat_aug")
     study.run(*TARGETS)
     assert all(len(text.split()) == 1 for text in study.json("results/predictions/val/dat_aug.json").values())
 
@@ -89,8 +93,14 @@ def test_deleted_intermediate_files_hide_no_change(study):
 
 def test_scoring_code(study, edit_code):
     edit_code("src/qa/evaluate/metrics.py", "(a|an|the)", "(a|an)")
-    tuning = {"tune tuned", "deliver tuned", "decode val tuned"}
-    assert study.pending(*TARGETS) == tuning | {"score val tuned", "score val dat_aug"}
+    assert study.pending(*TARGETS) == decoding("tuned") | decoding("dat_aug")
+
+
+def test_one_decoders_code(study, edit_code):
+    edit_code("src/qa/inference/decoders/consensus.py", "VOTERS = 40", "VOTERS = 20")
+    assert study.pending(*TARGETS) == set()
+    edit_code("src/qa/inference/decoders/highest.py", "wanted * 64", "wanted * 32")
+    assert study.pending(*TARGETS) == decoding("tuned") | decoding("dat_aug")
 
 
 def test_one_heads_code(study, edit_code):

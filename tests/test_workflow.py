@@ -35,6 +35,7 @@ def study(tmp_path_factory, encoders):
     study.set("experiments/soup", {"soup": ["dat_aug"]})
     study.set("experiments/mixed", {"extends": "moe", "experts": ["baseline", "dat_aug"]})
     study.set("experiments/few_shot", {"cross_validation": {"folds": 2, "checks": 2}})
+    study.set("experiments/few_shot/decoder", {"rule": "practical"})
     study.set("report", {"experiments": REPORTED, "splits": ["test"]})
     study.run()
     return study
@@ -61,6 +62,24 @@ def test_a_moved_model_gives_the_workflows_answers(study, tmp_path, name):
     answers = reader.answer_many((example.question, example.context) for example in examples)
     assert [own[0].text for own in answers] == [predictions[example.id] for example in examples]
     assert reader.decoder.allow_null == (name == "bidaf")
+    sheet = pd.read_csv(study.folder / f"results/answers/test/{name}.csv", index_col="id")
+    scores = sheet["confidence"][[example.id for example in examples]].tolist()
+    assert [own[0].score for own in answers] == pytest.approx(scores, abs=1e-3)
+
+
+def test_each_questions_row_and_the_fitted_confidence(study):
+    sheet = pd.read_csv(study.folder / "results/answers/test/baseline.csv", keep_default_na=False)
+    assert sheet["f1"].mean() == pytest.approx(study.json("results/test/baseline.json")["f1"], abs=0.01)
+    example = load_examples(study.folder / "results/examples/recipes/test.parquet")[0]
+    assert sheet.loc[0, ["id", "question", "gold"]].tolist() == [example.id, example.question, example.references[0]]
+    assert study.json("results/models/baseline/qa.json")["calibration"]["questions"] == 24
+    assert "Answering less, and better" in study.text("results/report.html")
+
+
+def test_confidence_costs_nothing_without_unseen_validation_questions(study, tmp_path):
+    study = study.copy(tmp_path / "study")
+    study.set("experiments/all_labels", {"extends": "baseline", "train_on_val": ["out_of_domain"]})
+    assert not any(job.startswith(("tune", "predict")) for job in study.pending("results/models/all_labels"))
 
 
 def test_a_linear_model_is_a_stock_one(study):

@@ -21,7 +21,7 @@ from qa.train.cross_validation import cross_validate
 from qa.train.data import gather
 from qa.train.loop import Loop
 from qa.train.monitor import Monitor
-from qa.train.start import build_objective
+from qa.train.start import build_objective, published_with_null
 from qa.train.validation import Validation
 
 log = logging.getLogger(__name__)
@@ -44,6 +44,7 @@ def train(run: Assignment, work: Path, target: Path) -> None:
         history["steps"] = round(history["cross_validation"]["chosen"] * batches.total)
 
     objective = build_objective(run)
+    abstained = published_with_null(run, objective.model)
     if stop := history["steps"]:
         validation = Validation([part.load() for part in run.select], knows_null) if run.select else None
         intervals = (settings.evaluate_every, batches.per_epoch)
@@ -63,6 +64,7 @@ def train(run: Assignment, work: Path, target: Path) -> None:
         "shape": shape,
         "windows": settings.windows.model_dump(),
         "knows_null": knows_null,
+        "published_with_null": abstained,
         "encoder": read_json(source) if source.exists() else None,
         "versions": {"robust-qa": __version__}
         | {name: version(name) for name in ("torch", "transformers", "tokenizers")},

@@ -1,15 +1,20 @@
 """The weights that a run starts from."""
 
+from functools import partial
 from pathlib import Path
 
 import torch
+from tokenizers import Tokenizer
 
 from qa.config import registry
 from qa.errors import UserError
 from qa.files import read_json
 from qa.hub import Pretrained
-from qa.inference.backends.pytorch import load_model
+from qa.inference.abstention import can_abstain
+from qa.inference.backends.pytorch import load_model, predict
+from qa.inference.card import read_card
 from qa.models.base import QAModel
+from qa.text.cut import Cutter
 from qa.train.assignment import Assignment
 from qa.train.objective import Objective
 
@@ -23,6 +28,14 @@ def build_objective(run: Assignment) -> Objective:
     width = model.get_submodule("encoder.stock").config.hidden_size  # type: ignore[union-attr]
     adversary = registry.load(registry.ADVERSARY)(width, len({part.set for part in run.train}))
     return Objective(model, adversary, run.settings.adversary.weight)
+
+
+def published_with_null(run: Assignment, start: QAModel) -> bool:
+    """Whether the published model that a run goes back to was taught to abstain."""
+    if run.parents or not getattr(start, "head_is_trained", False):
+        return any(read_card(parent).get("published_with_null") for parent in run.parents)
+    cutter = Cutter(Tokenizer.from_file(str(run.tokenizer / "tokenizer.json")), run.settings.windows)
+    return can_abstain(partial(predict, start.eval()), cutter)
 
 
 def _model(run: Assignment) -> QAModel:

@@ -13,6 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from qa.evaluate.calibration import trades
 from qa.evaluate.report.collect import Contest
 from qa.evaluate.report.tables import ALL, Row
 
@@ -45,6 +46,7 @@ def contest_plots(contest: Contest, scores: Sequence[Row], differences: Sequence
             _differences(differences),
             _lambdas(contest, scores),
             _calibration(contest),
+            _trade(contest),
             _breakdown(contest, sizes, "answer length", "words in the gold answer"),
             _breakdown(contest, pd.Categorical(kinds, [*QUESTION_WORDS, "other"]), "question word", ""),
             *(_gate(entrant.name, entrant.result) for entrant in contest.entrants),
@@ -133,6 +135,17 @@ def _calibration(contest: Contest) -> Plot:
         points = [(scores[rows].mean(), entrant.exact_match[0, rows].mean()) for rows in bins]
         axes.plot(*zip(*points, strict=True), marker=".", label=entrant.name)
     return _finish(axes, "Calibration", "Questions in groups of equal size. Below the dotted line is overconfident.")
+
+
+def _trade(contest: Contest) -> Plot | None:
+    axes = _axes("questions answered, %", "exact match of the answers given")
+    for entrant in contest.entrants:
+        given = (entrant.answers["text"] != "").to_numpy()
+        if found := trades(entrant.answers["score"].to_numpy()[given], entrant.exact_match[0, given], len(given)):
+            axes.plot([100 * own.answered for own in found], [own.accuracy for own in found], label=entrant.name)
+    axes.set(xlim=(0, 100), ylim=(0, 102))
+    caption = "Precision against coverage, when only the surest answers are given. --min-accuracy picks a point."
+    return _finish(axes, "Answering less, and better", caption) if axes.lines else None
 
 
 def _breakdown(contest: Contest, groups: Any, by: str, label: str) -> Plot:
