@@ -1,4 +1,4 @@
-"""What users would run instead: transformers' Trainer, ONNX Runtime, `generate` and `datasets.map`.
+"""What users would run instead: transformers' Trainer, `generate` and `datasets.map`.
 
 `run.py` starts each function here as its own process, so that start-up is counted.
 """
@@ -12,26 +12,42 @@ LENGTH, OVERLAP, LONGEST_ANSWER, BATCH = 384, 128, 30, 16
 
 
 def _trainer(model: Any, tokenizer: Any, variant: str, folder: str, data: Any = None) -> Any:
-    """`stock` is the examples' set-up. `tuned` takes every option that helps; `compiled` adds torch.compile."""
+    """`stock` is the examples' set-up. `tuned` takes every option that helps.
+
+    `compiled` adds torch.compile, and `graphed` its CUDA graphs too, for a few fixed lengths.
+    """
     import torch
     from transformers import DataCollatorWithPadding, Trainer, TrainingArguments
 
     from qa.hardware import pick_device, pick_dtype
 
-    options: dict[str, Any] = {"optim": "adamw_torch"}
+    device = pick_device()
+    options: dict[str, Any] = {"optim": "adamw_torch", "per_device_eval_batch_size": 8}
     collator = DataCollatorWithPadding(tokenizer, padding="max_length", max_length=LENGTH)
     if variant != "stock":
-        options = {
-            "bf16": pick_dtype("auto", pick_device()) == torch.bfloat16,
+        options |= {
+            "bf16": pick_dtype("auto", device) == torch.bfloat16,
             "optim": "adamw_torch_fused",
             "train_sampling_strategy": "group_by_length" if data else "sequential",
-            "torch_compile": variant == "compiled",
+            "torch_compile": variant in ("compiled", "graphed"),
+            "eval_do_concat_batches": False,
         }
         collator = DataCollatorWithPadding(tokenizer)
+    if variant != "stock" and device.type == "cuda":
+        options |= {
+            "per_device_eval_batch_size": 256,
+            "bf16_full_eval": options["bf16"] and not data,
+            "dataloader_num_workers": 4,
+            "dataloader_multiprocessing_context": "fork",
+            "accelerator_config": {"non_blocking": True},
+            "logging_nan_inf_filter": False,  # It waits for the card at every step.
+            "torch_compile_mode": "reduce-overhead" if variant == "graphed" else None,
+        }
+        # cuDNN plans, and a graph is recorded, once for each length.
+        collator = DataCollatorWithPadding(tokenizer, pad_to_multiple_of=64)
     arguments = TrainingArguments(
         folder,
         per_device_train_batch_size=BATCH,
-        per_device_eval_batch_size=8,
         num_train_epochs=1,
         learning_rate=3e-5,
         lr_scheduler_type="constant",
@@ -39,7 +55,7 @@ def _trainer(model: Any, tokenizer: Any, variant: str, folder: str, data: Any = 
         save_strategy="no",
         report_to="none",
         disable_tqdm=True,
-        use_cpu=not torch.cuda.is_available(),
+        use_cpu=device.type == "cpu",
         **options,
     )
     return Trainer(model, arguments, data_collator=collator, train_dataset=data)
@@ -66,47 +82,30 @@ def train(name: str, variant: str, windows: str, folder: str) -> None:
     trainer.save_model()
 
 
-def export_onnx(name: str, path: str) -> None:
-    import torch
-
-    model, tokenizer = _load(name)
-    sample = tokenizer(["a", "a b"], ["c", "d e"], padding=True, return_tensors="pt")
-    inputs, outputs = ["input_ids", "attention_mask"], ["start", "end"]
-    axes = {key: {0: "batch", 1: "tokens"} for key in inputs + outputs}
-    arguments = tuple(sample[key] for key in inputs)
-    torch.onnx.export(
-        model.eval(), arguments, path, input_names=inputs, output_names=outputs, dynamic_axes=axes, dynamo=False
-    )
-
-
-def predict(name: str, variant: str, questions: str, folder: str, threads: str) -> None:
+def predict(name: str, variant: str, questions: str, folder: str) -> None:
     import numpy as np
-    from transformers import AutoTokenizer
 
     rows = json.loads(Path(questions).read_text())
-    tokenizer = AutoTokenizer.from_pretrained(name)
-    encoded = _encode(tokenizer, [row["question"] for row in rows], [row["context"] for row in rows])
-    order = sorted(range(len(encoded.input_ids)), key=lambda i: len(encoded.input_ids[i]))
-    if variant == "onnx":
-        import onnxruntime
-
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = int(threads)
-        session = onnxruntime.InferenceSession(f"{folder}/model.onnx", options)
-        # One window at a time needs no padding, and is its fastest setting on a CPU.
-        arrays = (np.array([encoded.input_ids[i]]) for i in order)
-        logits = [[own[0] for own in session.run(None, {"input_ids": a, "attention_mask": a * 0 + 1})] for a in arrays]
-    else:
-        data = [{"input_ids": encoded.input_ids[i]} for i in order]
-        logits = list(zip(*_trainer(*_load(name), variant, folder).predict(data).predictions, strict=True))
+    model, tokenizer = _load(name)
+    # The Rust tokenizer itself, which spares turning every offset into a Python object.
+    backend = tokenizer.backend_tokenizer
+    backend.no_padding()
+    backend.enable_truncation(LENGTH, stride=OVERLAP, strategy="only_second")
+    encoded = backend.encode_batch([(row["question"], row["context"]) for row in rows])
+    windows = [(row, own) for row, first in zip(rows, encoded, strict=True) for own in (first, *first.overflowing)]
+    windows.sort(key=lambda window: len(window[1]))
+    batches = _trainer(model, tokenizer, variant, folder).predict([{"input_ids": own.ids} for _, own in windows])
+    batches = [batches.predictions] if variant == "stock" else batches.predictions
+    logits = (pair for batch in batches for pair in zip(*batch, strict=True))
+    reach = np.arange(LENGTH)[:, None] + np.arange(LONGEST_ANSWER)
     best: dict[str, tuple[float, str]] = {}
-    for i, (start, end) in zip(order, logits, strict=True):
-        inside = np.flatnonzero(np.array(encoded.sequence_ids(i)) == 1)
-        extra = inside - inside[:, None]
-        sums = np.where((extra >= 0) & (extra < LONGEST_ANSWER), start[inside, None] + end[inside], -np.inf)
-        first, last = (encoded.offset_mapping[i][inside[k]] for k in np.unravel_index(sums.argmax(), sums.shape))
-        row = rows[encoded.overflow_to_sample_mapping[i]]
-        found = (float(sums.max()), row["context"][first[0] : last[1]])
+    for (row, window), (start, end) in zip(windows, logits, strict=True):
+        inside = slice(window.sequence_ids.index(1), len(window) - 1)
+        ends = np.concatenate([end[inside], np.full(LONGEST_ANSWER, -np.inf, end.dtype)])
+        sums = start[inside, None] + ends[reach[: inside.stop - inside.start]]
+        first, extra = divmod(int(sums.argmax()), LONGEST_ANSWER)
+        opens, closes = (window.token_to_chars(inside.start + token) for token in (first, first + extra))
+        found = (float(sums[first, extra]), row["context"][opens[0] : closes[1]])
         best[row["id"]] = max(found, best.get(row["id"], found))
     print(json.dumps({key: text for key, (_, text) in best.items()}))
 
@@ -114,16 +113,20 @@ def predict(name: str, variant: str, questions: str, folder: str, threads: str) 
 def translate(name: str, trips: str, repeats: str) -> None:
     from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
-    model, tokenizer = AutoModelForSeq2SeqLM.from_pretrained(name), AutoTokenizer.from_pretrained(name)
+    from qa.hardware import pick_device, pick_dtype
+
+    device, tokenizer = pick_device(), AutoTokenizer.from_pretrained(name)
+    options, size = ({"dtype": pick_dtype("auto", device)}, 1024) if device.type == "cuda" else ({}, 32)
+    model = AutoModelForSeq2SeqLM.from_pretrained(name, **options).to(device)
     texts = json.loads(Path(trips).read_text())["sentences"] * int(repeats)
     for prompt in ("Translate English to German: ", "Translate German to English: "):
         waiting, texts = sorted(texts, key=len), []
-        for first in range(0, len(waiting), 32):
+        for first in range(0, len(waiting), size):
             inputs = tokenizer(
-                [prompt + text for text in waiting[first : first + 32]], padding=True, return_tensors="pt"
+                [prompt + text for text in waiting[first : first + size]], padding=True, return_tensors="pt"
             )
             limit = 3 * inputs.input_ids.shape[1] + 16
-            output = model.generate(**inputs, do_sample=True, top_k=10, max_new_tokens=limit)
+            output = model.generate(**inputs.to(device), do_sample=True, top_k=10, max_new_tokens=limit)
             texts += tokenizer.batch_decode(output, skip_special_tokens=True)
 
 
@@ -161,12 +164,14 @@ def latency(name: str) -> None:
     import torch
 
     from qa import Reader
+    from qa.hardware import pick_device
 
     pair = ("When did the canal open?", "The Suez Canal joins two seas. It opened in 1869, after ten years of digging.")
     (model, tokenizer), reader = _load(name), Reader.load(name)
-    inputs = tokenizer(*pair, return_tensors="pt", return_token_type_ids=False)
+    inputs = tokenizer(*pair, return_tensors="pt", return_token_type_ids=False).to(pick_device())
+    model.to(pick_device())
     with torch.inference_mode():
-        calls = [lambda: model(**inputs), lambda: reader.answer(*pair)]
+        calls = [lambda: model(**inputs).start_logits.cpu(), lambda: reader.answer(*pair)]
         print(json.dumps([median(repeat(call, number=1, repeat=60)) for call in calls]))
 
 
@@ -181,8 +186,9 @@ def multiply(name: str) -> None:
 
     keep_freed_memory()
     device, config = pick_device(), AutoConfig.from_pretrained(name)
-    a, b = (torch.randn(rows, 768, device=device).to(pick_dtype("auto", device)) for rows in (4096, 3072))
-    rate = 2 * 4096 * 768 * 3072 / min(repeat(lambda: (a @ b.T)[0, 0].item(), number=1, repeat=40))
+    tokens = 4096 if device.type == "cpu" else 2**18
+    a, b = (torch.randn(rows, 768, device=device).to(pick_dtype("auto", device)) for rows in (tokens, 3072))
+    rate = 2 * tokens * 768 * 3072 / min(repeat(lambda: (a @ b.T)[0, 0].item(), number=1, repeat=40))
     print(json.dumps([rate, config.num_hidden_layers, config.hidden_size]))
 
 

@@ -16,6 +16,7 @@ TUNED = "distilbert/distilbert-base-cased-distilled-squad"
 TRANSLATOR = "google/flan-t5-base"
 PEERS = Path(__file__).with_name("peers.py")
 STAGES = ("train", "predict", "translate", "tokenize", "latency")
+TRAINERS = ("stock", "tuned", "compiled", "graphed")
 
 
 class Benchmark(Bench):
@@ -24,7 +25,7 @@ class Benchmark(Bench):
         # The same questions as two domains, for the adversary.
         sets = {"whole": questions, "odd": questions[::2], "even": questions[1::2]}
         experiments = {
-            "baseline": {"encoder": PRETRAINED, "epochs": 1, "train_on": ["whole"]},
+            "baseline": {"encoder": self.options.encoder, "epochs": 1, "train_on": ["whole"]},
             "dat": {"train_on": ["odd", "even"]},
             "full": {"extends": "baseline", "precision": "fp32"},
         }
@@ -37,44 +38,48 @@ class Benchmark(Bench):
         self.row("with the adversary", self.snakemake("results/trained/dat"), ours)
         if self.options.fp32:
             self.row("in fp32", self.snakemake("results/trained/full"), ours)
-        for variant in ("stock", "tuned", *["compiled"] * self.options.compile):
-            self.row(f"Trainer, {variant}", self.peer("train", PRETRAINED, variant, windows, self.folder), ours)
-        rate, layers, width = json.loads(self.peer("multiply", PRETRAINED).output)
+        for variant in self.options.trainers:
+            self.row(
+                f"Trainer, {variant}", self.peer("train", self.options.encoder, variant, windows, self.folder), ours
+            )
+        rate, layers, width = json.loads(self.peer("multiply", self.options.encoder).output)
         work = sum(6 * layers * (12 * width**2 * n + 2 * width * n**2) for n in lengths)
         print(f"| share of the {rate / 1e9:.0f} GFLOP/s of a matrix product | | | {work / ours.seconds / rate:.0%} |")
 
     def predict(self) -> None:
         path = self.write("asked", self.questions(self.options.questions * 2))
-        ours = self.time("-m", "qa", "predict", "--model", TUNED, path)
+        ours = self.time("-m", "qa", "predict", "--model", self.options.reader, path)
         self.row(f"Predict {len(answers := json.loads(ours.output))} questions", ours)
-        self.peer("export_onnx", TUNED, self.folder / "model.onnx")
-        for variant, label in {"stock": "Trainer, stock", "tuned": "Trainer, tuned", "onnx": "ONNX Runtime"}.items():
-            theirs = self.peer("predict", TUNED, variant, path, self.folder, self.options.cores)
+        # Compiling takes longer than the model does here.
+        for variant in (own for own in self.options.trainers if own in ("stock", "tuned")):
+            theirs = self.peer("predict", self.options.reader, variant, path, self.folder)
             same = sum(answers[key] == text for key, text in json.loads(theirs.output).items()) / len(answers)
-            self.row(f"{label} ({same:.1%} the same answers)", theirs, ours)
+            self.row(f"Trainer, {variant} ({same:.1%} the same answers)", theirs, ours)
 
     def translate(self) -> None:
         for passages, repeats in ((8, 1), (1, 10)):
             name = f"repeats_{repeats}"
-            augment = {"model": TRANSLATOR, "pivots": ["de"], "repeats": repeats}
+            augment = {"model": self.options.translator, "pivots": ["de"], "repeats": repeats}
             self.study({name: self.questions(passages)}, augment=augment)
             self.snakemake(target := f"results/translations/{name}/de.json", "--omit-from", "translate")
             ours = self.snakemake(target)
             sentences = len(json.loads((self.folder / target).read_text())["sentences"])
             self.row(f"Backtranslate {sentences} sentences × {repeats}", ours)
-            self.row("generate", self.peer("translate", TRANSLATOR, self.folder / target, repeats), ours)
+            self.row("generate", self.peer("translate", self.options.translator, self.folder / target, repeats), ours)
 
     def tokenize(self) -> None:
         copies = self.copies(80_000)
-        self.study({"many": copies}, experiments={"baseline": {"encoder": PRETRAINED}})
+        self.study({"many": copies}, experiments={"baseline": {"encoder": self.options.encoder}})
         self.snakemake("results/trained/baseline", "--omit-from", "tokenize")
         ours = self.snakemake("results/trained/baseline", "--omit-from", "train")
         self.row(f"Tokenize {len(copies):,} questions to Parquet", ours)
         examples = self.folder / "results/examples/many/train.parquet"
-        self.row("datasets.map", self.peer("tokenize", PRETRAINED, examples, self.folder), ours)
+        self.row("datasets.map", self.peer("tokenize", self.options.encoder, examples, self.folder), ours)
 
     def latency(self) -> None:
-        stock, ours = (Timing(seconds, 0, "") for seconds in json.loads(self.peer("latency", TUNED).output))
+        stock, ours = (
+            Timing(seconds, 0, "") for seconds in json.loads(self.peer("latency", self.options.reader).output)
+        )
         self.row("One short question, model loaded", ours)
         self.row("the stock forward pass alone", stock, ours)
 
@@ -89,12 +94,16 @@ class Benchmark(Bench):
 
 def main() -> None:
     parser = command_line(__doc__, STAGES)
-    # Either way the run stays under half an hour on two cores.
-    questions = 160 if pick_dtype("auto", pick_device()) == torch.float32 else 400
+    # A GPU needs this many for start-up not to decide; two cores stay under half an hour.
+    gpu = (device := pick_device()).type == "cuda"
+    questions = 50_000 if gpu else 160 if pick_dtype("auto", device) == torch.float32 else 400
     parser.add_argument("--questions", type=int, default=questions, help="to train on; twice as many are predicted")
     parser.add_argument("--fp32", action="store_true", help="also train in fp32, as a CPU without bf16 would")
-    parser.add_argument("--compile", action="store_true", help="also time the Trainer with torch.compile")
+    parser.add_argument("--trainers", nargs="*", choices=TRAINERS, default=TRAINERS[1:] if gpu else TRAINERS[:2])
+    for name, default in {"encoder": PRETRAINED, "reader": TUNED, "translator": TRANSLATOR}.items():
+        parser.add_argument(f"--{name}", default=default, help="a Hub name or an absolute path; default: %(default)s")
     options = parser.parse_args()
+    print(f"{torch.cuda.get_device_name() if gpu else device}, {options.cores} cores, torch {torch.__version__}\n")
     print("| | Seconds | Peak MB | Times ours |\n|---|--:|--:|--:|")
     run_parts(Benchmark, options)
 

@@ -11,6 +11,7 @@ from tiny import labelled, sample
 from translators import Shuffler
 
 from qa.augment.convert import convert
+from qa.augment.gpu_sampler import GpuSampler
 from qa.augment.local import LocalTranslator
 from qa.augment.relabel import find_answer, relabel, similarity
 from qa.augment.translate import distinct_sentences, round_trips
@@ -170,8 +171,11 @@ def m2m100(tmp_path_factory):
     return folder / "converted"
 
 
-def test_m2m100_is_steered_by_its_language_tokens(m2m100):
+@pytest.mark.parametrize("sampler", ["cpu", "gpu"])
+def test_m2m100_is_steered_by_its_language_tokens(m2m100, sampler):
     translator = LocalTranslator(SETTINGS.model_copy(update={"top_k": 1}), m2m100, 1)
+    if sampler == "gpu":
+        translator.sampler = GpuSampler(m2m100, torch.device("cpu"), lambda _: 20, memory=10**8)
     assert all(map(translator.knows, ["es", "de", "fr", "da", "zh", "ja", "id", "ar", "ro", "nl"]))
     assert not translator.knows("xx")
     replies = [translator.translate(["the town"], *pair, 0)[0] for pair in [("en", "de"), ("en", "zh"), ("de", "en")]]

@@ -1,25 +1,28 @@
 import numpy as np
 import pytest
 import torch
-from tiny import FAMILIES, batch_of, sample, stock_logits, tokenizer, windows_of
+from tiny import CPU, FAMILIES, batch_of, sample, stock_logits, tokenizer, windows_of
 from transformers import AutoModelForQuestionAnswering
 
 from qa.config.load import default_study
 from qa.inference.backends.pytorch import predict
 from qa.models import attention
+from qa.models.batch import Batch
+from qa.models.bidaf import BiDAF
 from qa.models.dropout import dropout
+from qa.models.mixture import Mixture
 from qa.models.transformer import TransformerModel
 
 EXAMPLES = [sample(name)[index] for name in ("search", "tickets") for index in (0, 5, 9)]
 
 
-@pytest.mark.parametrize("family", [*FAMILIES, "albert"])
+@pytest.mark.parametrize("family", [*FAMILIES, "albert", "deberta-v2", "longformer"])
 @pytest.mark.parametrize("variant", ["cpu", "gpu"])
 def test_logits_match_the_stock_model(encoders, monkeypatch, family, variant):
     monkeypatch.setattr(attention, "on_cpu", lambda _: variant == "cpu")
     model = TransformerModel.pretrained(encoders(family), "linear").eval()
     stock = AutoModelForQuestionAnswering.from_pretrained(encoders(family)).eval()
-    assert model.encoder.packed == (family != "albert")
+    assert model.encoder.packed == (family in FAMILIES)
     windows = windows_of(EXAMPLES, family, default_study().defaults.windows)
     for example, scored in zip(EXAMPLES, predict(model, windows), strict=True):
         np.testing.assert_allclose(scored.scores, stock_logits(stock, tokenizer(family), example), atol=1e-4)
@@ -28,10 +31,10 @@ def test_logits_match_the_stock_model(encoders, monkeypatch, family, variant):
 @pytest.mark.parametrize("family", ["distilbert", "modernbert"])
 def test_the_training_kernel_has_the_plain_kernels_gradients(family):
     _, batch = batch_of(EXAMPLES[:2], family)
-    near = (batch.steps - batch.steps[:, None]).abs() < 5 if family == "modernbert" else None
+    reach = 5 if family == "modernbert" else None
     qkv = [torch.randn(sum(batch.lengths), 2, 8, requires_grad=True) for _ in range(3)]
     gradients = [
-        torch.autograd.grad(attend(*qkv, batch=batch, scale=0.3, rate=rate, near=near).square().sum(), qkv)
+        torch.autograd.grad(attend(*qkv, batch=batch, scale=0.3, rate=rate, reach=reach).square().sum(), qkv)
         for attend, rate in ((attention.window_by_window, 1e-9), (attention.all_at_once, 0.0))
     ]
     torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-4)
@@ -43,6 +46,30 @@ def test_the_loss_ignores_padding_and_company(encoders):
     for window, loss in zip(windows, model(batch).loss(batch), strict=True):
         logits = torch.tensor(next(predict(model, [window])).scores).log_softmax(dim=0)
         assert loss.item() == pytest.approx(-(logits[window.start, 0] + logits[window.end, 1]).item() / 2, abs=1e-5)
+
+
+def test_a_model_says_the_longest_window_that_it_takes(encoders):
+    short, roberta = (TransformerModel.pretrained(encoders(family), "linear") for family in ("bert", "roberta"))
+    window = windows_of(EXAMPLES[:1], "roberta")[0]
+    next(predict(roberta, [window._replace(input_ids=np.full(roberta.longest, 7))]))
+    with pytest.raises((IndexError, RuntimeError)):
+        roberta.encoder.stock(torch.full((1, roberta.longest + 1), 7))
+    short.encoder.longest = 100
+    words = BiDAF(torch.zeros(3, 4), frozen=True, hidden=2)
+    assert (words.longest, Mixture([roberta, short, words], None).longest) == (None, 100)
+
+
+def test_filler_gives_batches_few_shapes():
+    windows, random = (
+        windows_of(sample("leases") + sample("news"), sizes=default_study().defaults.windows),
+        np.random.default_rng(0),
+    )
+    longest = max(len(window.input_ids) for window in windows)
+    drawn = [[windows[i] for i in random.integers(len(windows), size=16)] for _ in range(300)]
+    batches = [Batch.pack(own, CPU, longest=longest) for own in drawn]
+    assert len({(batch.joined.shape, batch.is_token.shape) for batch in batches}) < 25
+    assert all(min(batch.lengths) > 0 and max(batch.lengths) <= longest for batch in batches)
+    assert all(sum(batch.lengths[16:]) < 0.07 * sum(batch.lengths) for batch in batches)
 
 
 def test_the_encoders_head_is_kept_unless_it_is_dropped(encoders):

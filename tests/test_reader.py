@@ -3,7 +3,6 @@ import json
 import shutil
 
 import pytest
-import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from tiny import FAMILIES, sample
@@ -105,8 +104,7 @@ def test_bad_models_and_options_are_refused(encoders, tmp_path):
     with pytest.raises(UserError, match="no trained answer head"):
         Reader.load(tmp_path)
     (tmp_path / "model.safetensors").unlink()
-    torch.save({}, tmp_path / "pytorch_model.bin")
-    with pytest.raises(UserError, match="Pickled weights"):
+    with pytest.raises(UserError, match="has no weights"):
         Reader.load(tmp_path)
     (tmp_path / "qa.json").write_text('{"format": 99}')
     with pytest.raises(UserError, match="newer robust-qa"):

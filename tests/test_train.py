@@ -10,7 +10,9 @@ from tiny import CPU, sample, settings, tokenizer, training_set, windows_of
 from transformers import AutoModelForQuestionAnswering
 
 from qa.config.load import default_study
+from qa.config.registry import HEADS
 from qa.errors import UserError
+from qa.inference.backends.pytorch import predict
 from qa.models.adversary import Adversary
 from qa.models.batch import Batch
 from qa.models.bidaf import BiDAF
@@ -21,7 +23,7 @@ from qa.train.checkpoint import Checkpoint, Stopped
 from qa.train.loop import Loop
 from qa.train.monitor import Monitor
 from qa.train.objective import Objective
-from qa.train.optimizer import Optimizer, rate_factor
+from qa.train.optimizer import Optimizer
 from qa.train.validation import Validation
 
 WHOLE = default_study().defaults.windows
@@ -83,32 +85,67 @@ def test_training_equals_a_plain_loop_on_the_stock_model(encoders, tmp_path, tok
 
 def test_bf16_keeps_steps_too_small_for_it():
     parameter = torch.nn.Parameter(torch.ones(4))
-    optimizer = Optimizer([parameter], settings(), {parameter}, ())
+    optimizer = Optimizer([parameter], settings(), {parameter}, {})
     for step in range(300):
-        optimizer.accumulate(parameter.sum())
+        optimizer.accumulate(parameter.sum(), replace=True)
         optimizer.step(step, 300)
     assert parameter.dtype == torch.bfloat16
     assert optimizer.masters[0][0].item() == pytest.approx(1 - 300 * 3e-5, abs=2e-5)
     assert parameter[0].item() < 1
 
 
-def test_the_average_and_the_schedule():
-    parameter = torch.nn.Parameter(torch.ones(1))
-    optimizer, average = Optimizer([parameter], settings(ema=0.3, optimizer="adadelta", learning_rate=9), (), ()), 1.0
-    for n in (1, 2, 3, 4):
-        optimizer.accumulate(parameter.sum())
-        optimizer.step(n - 1, 4)
-        decay = min(0.3, (1 + n) / (10 + n))
-        average = decay * average + (1 - decay) * parameter.item()
-    assert optimizer.product[0].item() == pytest.approx(average)
-    factors = [rate_factor(step, 6, settings(schedule="linear", warmup=0.34)) for step in range(6)]
-    assert factors == pytest.approx([1 / 3, 2 / 3, 1, 0.75, 0.5, 0.25])
+def walk(steps, **changes):
+    """Under a constant gradient, each of Adam's steps is as long as its learning rate."""
+    parameter = torch.nn.Parameter(torch.zeros(1))
+    optimizer = Optimizer([parameter], settings(learning_rate=1, **changes), (), {})
+    for step in range(steps):
+        optimizer.accumulate(-parameter.sum(), replace=True)
+        optimizer.step(step, steps)
+        yield parameter.item(), optimizer.product[0].item()
+
+
+def test_the_rate_warms_up_and_decays():
+    places = [place for place, _ in walk(6, schedule="linear", warmup=0.34)]
+    assert np.diff([0, *places]) == pytest.approx([1 / 3, 2 / 3, 1, 0.75, 0.5, 0.25], abs=1e-4)
+
+
+def test_the_average_follows_closely_at_first_and_then_lags():
+    lags = [place - average for place, average in walk(300, ema=0.9)]
+    # An average that keeps 0.9 of itself trails a steady walk by nine steps.
+    assert lags[0] < 0.2
+    assert lags[-1] == pytest.approx(9, abs=0.01)
+
+
+@pytest.mark.parametrize("head", HEADS)
+def test_filler_changes_no_loss_and_no_gradient(encoders, head):
+    objective, data = (
+        Objective(TransformerModel.pretrained(encoders(), head), Adversary(32, 3), 1.0).eval(),
+        three_domains(),
+    )
+    results = []
+    for longest in (None, 60):
+        losses, figures = objective(Batch.pack(data.windows[::19], CPU, data.domains[::19].tolist(), longest))
+        results.append((figures, torch.autograd.grad(sum(losses.values()), list(objective.parameters()))))
+    torch.testing.assert_close(*results, atol=1e-4, rtol=1e-4)
+
+
+def test_the_gate_learns_to_route_at_the_default_settings(encoders, tmp_path):
+    data, experts = three_domains(), []
+    torch.manual_seed(0)
+    for domain in range(3):
+        experts.append(without_dropout(TransformerModel.pretrained(encoders(), "linear")))
+        fit(Objective(experts[-1]), data.where(data.domains == domain), tmp_path, epochs=12, learning_rate=5e-3)
+        experts[-1].freeze_below_top()
+    model = Mixture(experts, torch.randn(tokenizer().get_vocab_size(), 256))
+    fit(Objective(model), data, tmp_path, epochs=99, max_steps=100)
+    gates = np.array([scored.gate for scored in predict(model.eval(), data.windows)])
+    assert min(gates[data.domains == domain, domain].mean() for domain in range(3)) > 0.6
 
 
 @pytest.mark.parametrize("group", ["model", "adversary"])
 def test_each_optimizer_changes_only_its_own_parameters(encoders, group):
     objective, data = adversarial(encoders, 5.0), three_domains()
-    optimizers = {name: Optimizer(own, settings(), (), ()) for name, own in objective.groups().items()}
+    optimizers = {name: Optimizer(own, settings(), (), {}) for name, own in objective.groups().items()}
     before = {name: weights(getattr(objective, name)) for name in optimizers}
     losses, _ = objective(Batch.pack(data.windows[::9], CPU, data.domains[::9].tolist()))
     optimizers[group].accumulate(losses[group])

@@ -39,11 +39,11 @@ def settings(**changes):
 @cache
 def _tokenizer(family):
     texts = sorted({t for file in SAMPLE.glob("data/*") for e in sample(file.stem) for t in (e.question, e.context)})
-    bert_like = family in ("distilbert", "bert", "modernbert", "albert")
+    bert_like = family in ("distilbert", "bert", "modernbert", "albert", "deberta-v2")
     specials = (
         ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"] if bert_like else ["<s>", "<pad>", "</s>", "<unk>", "<mask>"]
     )
-    if family in ("roberta", "modernbert"):
+    if family in ("roberta", "modernbert", "longformer"):
         tokenizer = Tokenizer(models.BPE())
         tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
         alphabet = pre_tokenizers.ByteLevel.alphabet()
@@ -86,6 +86,8 @@ def save_encoder(family, folder):
     extra = {
         "roberta": {"type_vocab_size": 1, "max_position_embeddings": 514},
         "xlm-roberta": {"type_vocab_size": 1, "max_position_embeddings": 514},
+        "longformer": {"type_vocab_size": 1, "max_position_embeddings": 514, "attention_window": 8},
+        "deberta-v2": {"relative_attention": True, "position_biased_input": False, "pos_att_type": ["p2c", "c2p"]},
         "modernbert": {
             "local_attention": 8,
             "pad_token_id": 0,

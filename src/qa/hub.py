@@ -1,15 +1,20 @@
 """Find a pretrained model, on the Hugging Face Hub or in a folder, and say exactly which it is."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any, NamedTuple
+
+lazy from safetensors import SafetensorError
 
 from qa.errors import UserError
 from qa.files import digest_path
 
-_FILES = ["*.json", "*.txt", "*.model", "model*.safetensors"]
-# The default translator is published only as a pickle. torch reads it with weights_only=True.
-PICKLED = {"facebook/m2m100_418M": "pytorch_model.bin"}
+_FILES = ["*.json", "*.txt", "*.model"]
+# In order of preference. A pickle is only ever read with torch's `weights_only`, which runs none of its code.
+_WEIGHTS = ["model*.safetensors", "pytorch_model*.bin"]
 
 
 class Pretrained(NamedTuple):
@@ -33,17 +38,33 @@ def fetch(name: str, revision: str | None = None) -> Pretrained:
         raise UserError(f"{name}: there is no such folder.")
     else:
         folder = _snapshot(name, revision, offline=False)
-    if is_folder or name not in PICKLED:
-        require_safetensors(folder, name)
+    require_weights(folder, name)
     return Pretrained(name, digest_path(folder) if is_folder else folder.name)
 
 
-def require_safetensors(folder: Path, name: str) -> None:
-    if not any((folder / file).exists() for file in ("model.safetensors", "model.safetensors.index.json")):
+def require_weights(folder: Path, name: str) -> None:
+    if not _has_weights(folder):
+        raise UserError(f"{name} has no weights: neither model.safetensors nor pytorch_model.bin.")
+
+
+def _has_weights(folder: Path) -> bool:
+    return any(any(folder.glob(pattern)) for pattern in _WEIGHTS)
+
+
+@contextmanager
+def loading(folder: Path) -> Iterator[None]:
+    """Put transformers' failures to load a folder in plain words."""
+    quiet_transformers()
+    try:
+        yield
+    except UnpicklingError:
         raise UserError(
-            f"{name} has no weights in safetensors. Pickled weights (.bin, .pt) can run code when loaded, so "
-            "they are refused; if you trust them, load the model yourself and call save_pretrained()."
-        )
+            f"{folder}: its pickled weights are damaged, or hold more than tensors and could run code. "
+            "They were not loaded."
+        ) from None
+    except (OSError, ValueError, RuntimeError, EOFError, SafetensorError) as error:
+        cause = str(error).partition("\n")[0] or "its weights are cut short."
+        raise UserError(f"{folder}: not a model that can be loaded: {cause}") from None
 
 
 def quiet_transformers() -> None:
@@ -69,18 +90,13 @@ def _snapshot(name: str, revision: str | None, offline: bool) -> Path:
             if not self.disable and self.format_dict["elapsed"] >= self.delay:
                 super().refresh(*arguments, **options)
 
-    patterns = _FILES + ([PICKLED[name]] if name in PICKLED else [])
+    options: dict[str, Any] = {"ignore_patterns": "*/*", "local_files_only": offline, "tqdm_class": Delayed}
     try:
-        return Path(
-            snapshot_download(
-                name,
-                revision=revision,
-                allow_patterns=patterns,
-                ignore_patterns="*/*",
-                local_files_only=offline,
-                tqdm_class=Delayed,
-            )
-        )
+        for weights in _WEIGHTS:
+            folder = Path(snapshot_download(name, revision=revision, allow_patterns=[*_FILES, weights], **options))
+            if _has_weights(folder):
+                break
+        return folder
     except (OSError, ValueError) as error:
         cause = str(error).strip().splitlines()[0]
         raise UserError(

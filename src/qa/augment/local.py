@@ -1,20 +1,23 @@
-"""A translation model on this machine, sampled through CTranslate2."""
+"""A translation model on this machine: through CTranslate2 on a CPU, and through torch on a GPU."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-import ctranslate2
 from sentencepiece import SentencePieceProcessor
 from tokenizers import Tokenizer
+lazy import ctranslate2
 
 from qa.augment.translator import Translator
 from qa.config.schema import Translation
 from qa.files import read_json
+from qa.hardware import gpu_memory, may_have_gpu, pick_device
+lazy from qa.augment.gpu_sampler import GpuSampler
 
 END, UNKNOWN = "</s>", "<unk>"
 MAX_SOURCE_TOKENS = 128
-CPU_BATCH, GPU_BATCH = 48, 256
+CPU_BATCH = 48
+GPU_CHUNK = 8192  # A GPU takes little longer over a token for each of thousands of sentences than for one.
 # T5's vocabulary has Latin letters only, so it can know no other languages.
 T5_LANGUAGES = {
     "da": "Danish",
@@ -68,16 +71,47 @@ class M2M100Text:
         return str(self.pieces.decode([token for token in tokens if token != UNKNOWN]))
 
 
+class CpuSampler:
+    """CTranslate2, in int8. On a GPU it would need a cuBLAS that torch does not bring."""
+
+    def __init__(self, folder: Path, threads: int) -> None:
+        self.model = ctranslate2.Translator(str(folder), device="cpu", compute_type="auto", intra_threads=threads)
+
+    def __call__(
+        self, sources: Sequence[list[str]], prefix: list[str], count: int, top_k: int, seed: int
+    ) -> Iterator[list[list[str]]]:
+        """For each source, shortest first, `count` outputs. Each begins with `prefix`."""
+        ctranslate2.set_random_seed(seed)
+        size = -(-CPU_BATCH // count)
+        for first in range(0, len(sources), size):
+            batch = sources[first : first + size]
+            results = self.model.translate_batch(
+                batch,
+                target_prefix=[prefix] * len(batch) if prefix else None,
+                beam_size=1,
+                sampling_topk=top_k,
+                num_hypotheses=count,
+                max_input_length=0,
+                max_decoding_length=_longest_output(len(batch[-1])),
+                return_end_token=True,
+            )
+            yield from (result.hypotheses for result in results)
+
+
+def _longest_output(source_tokens: int) -> int:
+    return 3 * source_tokens + 16
+
+
 class LocalTranslator(Translator):
     def __init__(self, settings: Translation, folder: Path, threads: int) -> None:
         super().__init__(settings, folder, threads)
         self.text = T5Text(folder) if read_json(folder / "family.json")["family"] == "t5" else M2M100Text(folder)
         self.deterministic = settings.top_k == 1
-        on_gpu = ctranslate2.get_cuda_device_count() > 0
-        self.batch_size = GPU_BATCH if on_gpu else CPU_BATCH
-        self.model = ctranslate2.Translator(
-            str(folder), device="cuda" if on_gpu else "cpu", compute_type="auto", intra_threads=threads
-        )
+        self.sampler: CpuSampler | GpuSampler
+        if may_have_gpu() and (device := pick_device()).type == "cuda":
+            self.sampler, self.chunk = GpuSampler(folder, device, _longest_output, gpu_memory(device)), GPU_CHUNK
+        else:
+            self.sampler = CpuSampler(folder, threads)
 
     def knows(self, language: str) -> bool:
         return language in self.text.languages
@@ -93,25 +127,12 @@ class LocalTranslator(Translator):
         lead, prefix = self.text.cues(source, target)
         tokens = [[*lead, *self.text.split(sentence), END] for sentence in sentences]
         order = sorted(range(len(tokens)), key=lambda i: len(tokens[i]))
-        ctranslate2.set_random_seed(seed)
-        dice, size = random.Random(seed), -(-self.batch_size // count)
-        translations = [[""] * len(tokens) for _ in range(count)]
-        for first in range(0, len(order), size):
-            batch = order[first : first + size]
-            results = self.model.translate_batch(
-                [tokens[i] for i in batch],
-                target_prefix=[prefix] * len(batch) if prefix else None,
-                beam_size=1,
-                sampling_topk=self.settings.top_k,
-                num_hypotheses=count,
-                max_input_length=0,
-                max_decoding_length=3 * len(tokens[batch[-1]]) + 16,
-                return_end_token=True,
-            )
-            for i, result in zip(batch, results, strict=True):
-                # They come best first, which would give the last repeat every sentence's worst.
-                for repeat, output in zip(translations, dice.sample(result.hypotheses, count), strict=True):
-                    # With no end token, the model ran into the length limit and the sentence is cut short.
-                    if output[-1:] == [END]:
-                        repeat[i] = self.text.join(output[len(prefix) : -1]).strip()
+        dice, translations = random.Random(seed), [[""] * len(tokens) for _ in range(count)]
+        sampled = self.sampler([tokens[i] for i in order], prefix, count, self.settings.top_k, seed)
+        for i, outputs in zip(order, sampled, strict=True):
+            # They may come best first, which would give the last repeat every sentence's worst.
+            for repeat, output in zip(translations, dice.sample(outputs, count), strict=True):
+                # With no end token, the model ran into the length limit and the sentence is cut short.
+                if output[-1:] == [END]:
+                    repeat[i] = self.text.join(output[len(prefix) : -1]).strip()
         return translations

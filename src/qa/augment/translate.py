@@ -14,7 +14,6 @@ from qa.files import digest, read_json, write_json
 from qa.progress import progress
 from qa.text.sentences import halve, pieces
 
-CHUNK = 384  # Round trips between two saves.
 PROBE = 32  # Sentences in the first chunk, so that a hopeless pivot fails in seconds.
 MIN_SHARED_WORDS = 0.2
 MAX_UNTRANSLATED = 0.9
@@ -43,8 +42,8 @@ def round_trips(sentences: Sequence[str], translator: Translator, pivot: str, wo
     backs: list[dict[str, str]] = [{} for _ in range(count)]
     tally: Counter[str] = Counter()
     with progress(f"translating through {pivot}", count * len(texts), "sentences") as bar:
-        for number, (chunk, wanted) in enumerate(_chunks(texts, count)):
-            if not (saved := work / f"{number}.json").exists():
+        for number, (chunk, wanted) in enumerate(_chunks(texts, count, translator.chunk)):
+            if not (saved := work / f"{translator.chunk}-{number}.json").exists():
                 seed = int(digest([settings.seed, pivot, wanted.start, number])[:7], 16)
                 write_json(_there_and_back(chunk, translator, pivot, seed, len(wanted)), saved)
             for repeat, found in zip(wanted, read_json(saved), strict=True):
@@ -76,9 +75,9 @@ def _whole(parts: list[str]) -> str:
     return " ".join(parts) if all(parts) else ""
 
 
-def _chunks(texts: set[str], count: int) -> list[tuple[list[str], range]]:
+def _chunks(texts: set[str], count: int, trips: int) -> list[tuple[list[str], range]]:
     """Sentences, and the repeats to make of them at once: a fair sample first, then like lengths, which batch well."""
-    shuffled, size = sorted(texts, key=digest), -(-CHUNK // count)
+    shuffled, size = sorted(texts, key=digest), -(-trips // count)
     probe, rest = shuffled[:PROBE], sorted(shuffled[PROBE:], key=len)
     chunks = [(probe, range(1)), (probe, range(1, count))]
     chunks += [(rest[i : i + size], range(count)) for i in range(0, len(rest), size)]

@@ -12,6 +12,7 @@ class Translator(ABC):
 
     # One that always gives the same answer is asked once, whatever `repeats` says.
     deterministic = False
+    chunk = 384  # Round trips that are asked for at once, and then saved.
 
     def __init__(self, settings: Translation, folder: Path | None, threads: int) -> None:
         """`folder` holds what a rule prepared for a built-in translator."""

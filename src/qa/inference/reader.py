@@ -15,8 +15,9 @@ from qa.data.example import Example
 from qa.data.read import check_texts
 from qa.errors import UserError
 from qa.hardware import pick_device
-from qa.hub import fetch, require_safetensors
+from qa.hub import fetch, require_weights
 from qa.inference.answers import Answer, Decoder
+from qa.inference.backends.helpers import starmap
 from qa.inference.backends.pytorch import predict, prepare
 from qa.inference.card import CARD, read_card
 from qa.models.base import QAModel
@@ -80,7 +81,7 @@ class Reader:
             tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
             windows, decoding = card["windows"], decoding | card.get("decoder", {"allow_null": card["knows_null"]})
         else:
-            require_safetensors(folder, str(model))
+            require_weights(folder, str(model))
             network = read_weights(folder, {"architecture": "transformer", "head": "linear"})
             tokenizer = pretrained_tokenizer(folder, str(model)).backend_tokenizer
             windows = defaults.windows.model_dump()
@@ -106,8 +107,8 @@ class Reader:
         if top_k < 1:
             raise UserError(f"top_k is {top_k}; it must be at least 1.")
         to_cut, to_decode = tee(_example(number, pair) for number, pair in enumerate(pairs, 1))
-        for example, scored in zip(to_decode, by_question(predict(self.model, self.cutter.cut(to_cut))), strict=True):
-            yield self.decoder.decode(scored, example.context, top_k)
+        asked = zip(to_decode, by_question(predict(self.model, self.cutter.cut(to_cut))), strict=True)
+        yield from starmap(self.decoder.decode, ((scored, example.context, top_k) for example, scored in asked))
 
 
 def _given(**options: Any) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Attention within each window of one packed row, for stock transformers encoders."""
 
+from functools import cache
 from typing import Any
 
 import torch
@@ -28,18 +29,21 @@ def packed_attention(
     **_: Any,
 ) -> tuple[Tensor, None]:
     """(1, heads, T, D) three times, to (1, T, heads, D)."""
-    # ModernBERT's local layers see only tokens nearer than `sliding_window`.
-    near = None if sliding_window is None else (packed_batch.steps - packed_batch.steps[:, None]).abs() < sliding_window
-    attend = window_by_window if on_cpu(query) else all_at_once
+    attend = window_by_window if on_cpu(query) else flash if _has_flash(query) else all_at_once
     tokens_first = (tensor.squeeze(0).transpose(0, 1) for tensor in (query, key, value))
-    return attend(*tokens_first, batch=packed_batch, scale=scaling, rate=dropout, near=near)[None], None
+    return attend(*tokens_first, batch=packed_batch, scale=scaling, rate=dropout, reach=sliding_window)[None], None
 
 
-def window_by_window(*qkv: Tensor, batch: Batch, scale: float, rate: float, near: Tensor | None) -> Tensor:
+def _near(batch: Batch, reach: int | None) -> Tensor | None:
+    """(L, L). ModernBERT's local layers see only tokens nearer than `reach`."""
+    return None if reach is None else (batch.steps - batch.steps[:, None]).abs() < reach
+
+
+def window_by_window(*qkv: Tensor, batch: Batch, scale: float, rate: float, reach: int | None) -> Tensor:
     """Fastest on a CPU, where a window's scores stay in cache. Each of `qkv` is (T + filler, heads, D)."""
     sizes = [*batch.lengths, len(qkv[0]) - sum(batch.lengths)]
     *windows, filler = zip(*(tensor.split(sizes) for tensor in qkv), strict=True)
-    outputs = []
+    outputs, near = [], _near(batch, reach)
     for own in windows:
         query, key, value = (tensor.transpose(0, 1) for tensor in own)
         mask = None if near is None else near[: len(own[0]), : len(own[0])]
@@ -65,11 +69,33 @@ def _with_dropout(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None
     return torch.bmm(scores.softmax(-1) * keep, value).mul_(factor)[:, :length]
 
 
-def all_at_once(*qkv: Tensor, batch: Batch, scale: float, rate: float, near: Tensor | None) -> Tensor:
-    """One kernel call, for a GPU: padding exists only inside it."""
+def flash(*qkv: Tensor, batch: Batch, scale: float, rate: float, reach: int | None) -> Tensor:
+    """FlashAttention on the row as it is. torch's `varlen_attn` wraps this same operator, but has no dropout."""
+    side = None if reach is None else reach - 1
+    rows = (batch.bounds, batch.bounds, batch.longest, batch.longest)
+    output: Tensor = torch.ops.aten._flash_attention_forward(
+        *qkv, *rows, rate, False, False, scale=scale, window_size_left=side, window_size_right=side
+    )[0]
+    return output
+
+
+def _has_flash(query: Tensor) -> bool:
+    width = query.shape[-1]
+    return query.is_cuda and query.dtype == torch.bfloat16 and width % 8 == 0 and width <= 128 and _ampere(query.device)
+
+
+@cache
+def _ampere(device: torch.device) -> bool:
+    """Or later. ROCm calls itself CUDA, and numbers its cards otherwise."""
+    built = torch.backends.cuda.is_flash_attention_available() and not torch.version.hip
+    return built and torch.cuda.get_device_capability(device) >= (8, 0)
+
+
+def all_at_once(*qkv: Tensor, batch: Batch, scale: float, rate: float, reach: int | None) -> Tensor:
+    """One kernel call, for any other GPU or type: padding exists only inside it."""
     query, key, value = (batch.pad(tensor).transpose(1, 2) for tensor in qkv)
     mask = batch.is_token[:, None, None, :]
-    if near is not None:
+    if (near := _near(batch, reach)) is not None:
         # A padding row keeps some keys, or its softmax would be undefined.
         mask = mask & (near | ~batch.is_token[:, None, :, None])
     output = scaled_dot_product_attention(query, key, value, mask, dropout_p=rate, scale=scale)

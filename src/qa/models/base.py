@@ -40,6 +40,17 @@ class QAModel(nn.Module):
 
     architecture: str  # Its name in `qa.config.registry.ARCHITECTURES`.
     loss_scale = 1.0
+    head_learning_rate: float | None = None  # Unless the setting gives one.
+
+    @property
+    def longest(self) -> int | None:
+        """The most tokens that a window may have; None for any number."""
+        return None
+
+    @property
+    def replayable(self) -> bool:
+        """Its work depends on a batch's shapes alone and keeps windows apart, so a CUDA graph can repeat it."""
+        return False
 
     def write(self, folder: Path) -> dict[str, Any]:
         """Save the weights, and return what `read` needs besides them."""

@@ -14,6 +14,9 @@ from qa.text.window import Window
 @dataclass
 class Batch:
     lengths: list[int]
+    longest: int  # L
+    real: int  # Any windows after this many are filler, which no loss may count.
+    joined: Tensor  # The tensors below are views of this one.
     # (T,) one entry per token.
     input_ids: Tensor
     positions: Tensor
@@ -31,7 +34,13 @@ class Batch:
     domain: Tensor
 
     @classmethod
-    def pack(cls, windows: Sequence[Window], device: torch.device, domains: Sequence[int] = ()) -> Batch:
+    def pack(
+        cls, windows: Sequence[Window], device: torch.device, domains: Sequence[int] = (), longest: int | None = None
+    ) -> Batch:
+        """Given the `longest` window of a whole run, add filler so that its batches have only a few shapes."""
+        real = len(windows)
+        if longest:
+            windows = [*windows, *_filler(sum(len(window.input_ids) for window in windows), longest)]
         lengths = [len(window.input_ids) for window in windows]
         names = ("question_start", "question_end", "context_start", "context_end", "start", "end")
         arrays = {name: np.array([getattr(window, name) for window in windows]) for name in names}
@@ -44,19 +53,23 @@ class Batch:
             "window": owner,
             "first": first,
             "length": np.array(lengths),
-            "domain": np.array(domains or [0] * len(windows)),
+            "domain": np.array([*domains, *[0] * (len(windows) - len(domains))]),
         }
-        # One copy, from pinned memory, so that the host runs ahead of a GPU.
         joined = torch.from_numpy(np.concatenate(list(arrays.values()), dtype=np.int64))
-        if device.type == "cuda":
-            joined = joined.pin_memory()
-        tensors = joined.to(device, non_blocking=True).split([len(array) for array in arrays.values()])
-        return cls(lengths, **dict(zip(arrays, tensors, strict=True)))
+        # Not waiting lets the host run ahead. Only CUDA keeps the source alive meanwhile; Apple's GPU does not.
+        joined = joined.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else joined.to(device)
+        tensors = joined.split([len(array) for array in arrays.values()])
+        return cls(lengths, longest or max(lengths), real, joined, **dict(zip(arrays, tensors, strict=True)))
+
+    @cached_property
+    def bounds(self) -> Tensor:
+        """(B + 1,) int32: where each window begins in the packed row, and where the last ends."""
+        return torch.cat([self.first, self.first[-1:] + self.length[-1:]]).int()
 
     @cached_property
     def steps(self) -> Tensor:
         """(L,) 0, 1, 2, ..."""
-        return torch.arange(max(self.lengths), device=self.length.device)
+        return torch.arange(self.longest, device=self.length.device)
 
     @cached_property
     def is_token(self) -> Tensor:
@@ -70,7 +83,7 @@ class Batch:
 
     def pad(self, packed: Tensor, value: float = 0.0) -> Tensor:
         """(T, ...) to (B, L, ...)."""
-        shape = (len(self.lengths), max(self.lengths))
+        shape = (len(self.lengths), self.longest)
         padded = packed.new_full((shape[0] * shape[1], *packed.shape[1:]), value)
         return padded.index_copy_(0, self._slots, packed).unflatten(0, shape)
 
@@ -88,7 +101,15 @@ class Batch:
 
     @cached_property
     def _slots(self) -> Tensor:
-        return self.window * max(self.lengths) + self.positions
+        return self.window * self.longest + self.positions
+
+
+def _filler(tokens: int, longest: int) -> list[Window]:
+    """Windows that bring a row up to the next of 16 lengths in each doubling."""
+    step = 2 ** max(tokens.bit_length() - 5, 5)
+    count = -(-step // (longest - 1))
+    ids = np.zeros(count + -(tokens + count) % step, np.int32)
+    return [Window(0, 0, 1, 0, len(own), 0, 0, 0, 0, own, own[:0]) for own in np.array_split(ids, count)]
 
 
 def passes(windows: Iterable[Window], tokens: int) -> Iterator[list[Window]]:

@@ -1,5 +1,6 @@
 """Word-level BiDAF (Seo et al. 2017), as the course's starter code builds it."""
 
+import warnings
 from pathlib import Path
 from typing import Any, Self
 
@@ -16,6 +17,9 @@ HIDDEN = 100
 DROPOUT = 0.2
 LEARNED_WIDTH = 300
 WEIGHTS_FILE = "model.safetensors"
+
+# The averaged weights are not in cuDNN's one block. Copying them there costs next to nothing.
+warnings.filterwarnings("ignore", "RNN module weights are not part of single contiguous chunk")
 
 
 class BiLSTM(nn.Module):

@@ -45,7 +45,7 @@ class Encoder(nn.Module):
 
     def forward(self, batch: Batch) -> Tensor:
         """(T, H)"""
-        if max(batch.lengths) > self.longest:
+        if batch.longest > self.longest:
             raise UserError(f"this encoder reads at most {self.longest} tokens: lower windows.length.")
         inputs = {"input_ids": batch.input_ids}
         if self.segments:
@@ -60,6 +60,9 @@ class Encoder(nn.Module):
             return hidden[0, :tokens]
         padded = {name: batch.pad(tensor) for name, tensor in inputs.items()}
         padded["input_ids"] = batch.pad(batch.input_ids, self.stock.config.pad_token_id or 0)
+        if self.stock.config.model_type == "longformer":
+            # Its question-answering model, which is bypassed here, lets the question see and be seen by every token.
+            padded["global_attention_mask"] = (batch.steps < batch.question_end[:, None]).long()
         return batch.unpad(self.stock(**padded, attention_mask=batch.is_token.long()).last_hidden_state)
 
     def _to_layers_dtype(self, module: nn.Module, inputs: Any, output: Tensor) -> Tensor:

@@ -44,6 +44,7 @@ class Gate(nn.Module):
 
 class Mixture(QAModel):
     architecture = "mixture"
+    head_learning_rate = 1e-3  # The gate is new and tiny: at an encoder's rate it stays where it began.
 
     def __init__(self, experts: Sequence[QAModel], embeddings: Tensor | None) -> None:
         """With no `embeddings` there is no gate, which makes an ensemble."""
@@ -65,6 +66,14 @@ class Mixture(QAModel):
             save_file(self.gate.state_dict(), folder / GATE_FILE)
         members = [write_weights(expert, folder / f"member_{k}") for k, expert in enumerate(self.experts)]
         return {"members": members, "gated": self.gate is not None}
+
+    @property
+    def longest(self) -> int | None:
+        return min(filter(None, (expert.longest for expert in self.experts)), default=None)
+
+    @property
+    def replayable(self) -> bool:
+        return all(expert.replayable for expert in self.experts)
 
     def head_parameters(self) -> Iterable[nn.Parameter]:
         return self.gate.parameters() if self.gate else ()

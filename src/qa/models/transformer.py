@@ -11,7 +11,7 @@ from transformers import AutoModelForQuestionAnswering
 
 from qa.config import registry
 from qa.errors import UserError
-from qa.hub import quiet_transformers
+from qa.hub import loading
 from qa.models.base import Output, QAModel
 from qa.models.batch import Batch
 from qa.models.encoder import Encoder
@@ -37,17 +37,14 @@ class TransformerModel(QAModel):
     @classmethod
     def pretrained(cls, folder: Path, head: str, fresh_head: bool = False) -> Self:
         """Keep the folder's own answer head if it is of this kind; draw any other from torch's seed."""
-        quiet_transformers()
-        try:
+        with loading(folder):
             stock, report = AutoModelForQuestionAnswering.from_pretrained(
                 folder,
                 dtype=torch.float32,
-                use_safetensors=True,
+                weights_only=True,
                 trust_remote_code=False,
                 output_loading_info=True,
             )
-        except (OSError, ValueError, RuntimeError) as error:
-            raise UserError(f"{folder}: not a model that can be loaded: {str(error).splitlines()[0]}") from None
         missing = [key for key in report["missing_keys"] if "pooler" not in key]
         if lost := [key for key in missing if key.startswith(f"{stock.base_model_prefix}.")]:
             raise UserError(f"{folder}: {len(lost)} of the encoder's weights are missing, such as {lost[0]}.")
@@ -77,6 +74,15 @@ class TransformerModel(QAModel):
             # Copies, since safetensors refuses the tied or transposed weights that a user's head may have.
             save_file({name: value.contiguous().clone() for name, value in weights.items()}, folder / HEAD_FILE)
         return {"head": self.head_name}
+
+    @property
+    def longest(self) -> int:
+        return self.encoder.longest
+
+    @property
+    def replayable(self) -> bool:
+        # A user's head may branch on what is in a batch, and a graph would keep taking the first branch.
+        return self.encoder.packed and self.head_name in registry.HEADS
 
     def head_parameters(self) -> Iterable[nn.Parameter]:
         return list(self.head.parameters())

@@ -3,8 +3,8 @@
 import json
 import signal
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -54,16 +54,16 @@ class Checkpoint:
         if self.told_to_stop:
             raise Stopped("Stopped. Run the same command to resume from the checkpoint.")
 
-    @contextmanager
-    def catching_signals(self) -> Iterator[None]:
+    def catching_signals(self) -> AbstractContextManager[None]:
         """Put off SIGTERM and Ctrl-C until the next `poll`, where the state is whole."""
+        return on_stop_signals(lambda: setattr(self, "told_to_stop", True))
 
-        def note(*_: Any) -> None:
-            self.told_to_stop = True
 
-        before = {number: signal.signal(number, note) for number in (signal.SIGTERM, signal.SIGINT)}
-        try:
-            yield
-        finally:
-            for number, handler in before.items():
-                signal.signal(number, handler)
+@contextmanager
+def on_stop_signals(action: Callable[[], None]) -> Iterator[None]:
+    before = {number: signal.signal(number, lambda *_: action()) for number in (signal.SIGTERM, signal.SIGINT)}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

@@ -9,19 +9,19 @@ import numpy as np
 from qa.data.parquet import load_column
 from qa.errors import UserError
 from qa.files import digest, read_json, write_json
-from qa.hardware import pick_device
 from qa.train.assignment import Assignment
 from qa.train.batches import Batches, TrainingSet
 from qa.train.checkpoint import Checkpoint
 from qa.train.loop import Loop
 from qa.train.monitor import Monitor
 from qa.train.start import build_objective
+from qa.train.team import Team
 from qa.train.validation import Validation
 
 log = logging.getLogger(__name__)
 
 
-def cross_validate(run: Assignment, data: TrainingSet, allow_null: bool, work: Path) -> dict[str, Any]:
+def cross_validate(run: Assignment, data: TrainingSet, allow_null: bool, work: Path, team: Team) -> dict[str, Any]:
     """Returns held-out `f1` at each of `shares` of the run, from 0 to 1, and the `chosen` share."""
     assert run.settings.cross_validation
     folds, checks = run.settings.cross_validation.folds, run.settings.cross_validation.checks
@@ -35,7 +35,9 @@ def cross_validate(run: Assignment, data: TrainingSet, allow_null: bool, work: P
     totals = np.zeros(len(shares))
     for fold in range(folds):
         held = set(list(order)[fold::folds])
-        if not (saved := work / f"fold_{fold}.json").exists():
+        if (saved := work / f"fold_{fold}.json").exists():
+            held_out_f1 = read_json(saved)
+        else:
             log.info("Fold %d of %d.", fold + 1, folds)
             sets = [
                 (examples, [window for window in windows if own[window.example] in held])
@@ -44,13 +46,15 @@ def cross_validate(run: Assignment, data: TrainingSet, allow_null: bool, work: P
             batches = Batches(data.where(~np.isin(data.passages, list(held))), run.settings, run.seed)
             steps = [round(share * batches.total) for share in shares]
             checkpoint = Checkpoint(work / f"fold_{fold}.safetensors", run.checkpoint_minutes)
-            loop = Loop(build_objective(run).to(pick_device()), batches, checkpoint, Monitor())
-            record = loop.run(batches.total, Validation(sets, allow_null), steps)
+            loop = Loop(build_objective(run).to(team.pick_device()), batches, checkpoint, Monitor(), team)
+            record = loop.run(batches.total, Validation(sets, allow_null, team), steps)
             scores = {own["step"]: own["val_f1"] for own in record.evaluations}
-            write_json([scores[step] for step in steps], saved)
-            checkpoint.path.unlink(missing_ok=True)
+            held_out_f1 = [scores[step] for step in steps]
+            if team.leads:
+                write_json(held_out_f1, saved)
+                checkpoint.path.unlink(missing_ok=True)
             del loop
-        totals += np.array(read_json(saved)) * sum(p in held for own in passages for p in own)
+        totals += np.array(held_out_f1) * sum(p in held for own in passages for p in own)
     f1 = totals / sum(map(len, passages))
     log.info(
         "Held-out F1 by share of the run: %s",

@@ -10,16 +10,17 @@ from torch import Tensor
 from qa.errors import UserError
 from qa.files import digest
 from qa.hardware import pick_dtype
-from qa.models.batch import Batch, passes
 from qa.text.window import Window
 from qa.train.batches import Batches
 from qa.train.checkpoint import Checkpoint, Stopped
+from qa.train.gradients import Gradients
 from qa.train.monitor import Monitor
 from qa.train.objective import Objective
 from qa.train.optimizer import Optimizer
+from qa.train.repeatable import Repeatably
+from qa.train.team import ALONE, Team
 from qa.train.validation import Validation
 
-TOKENS_PER_PASS = 4096
 CURVE_POINTS = 100
 MOST_STEPS_UNCHECKED = 50
 
@@ -35,18 +36,23 @@ class History:
 
 
 class Loop:
-    def __init__(self, objective: Objective, batches: Batches, checkpoint: Checkpoint, monitor: Monitor) -> None:
+    def __init__(
+        self, objective: Objective, batches: Batches, checkpoint: Checkpoint, monitor: Monitor, team: Team = ALONE
+    ) -> None:
         self.objective, self.batches, self.checkpoint, self.monitor = objective, batches, checkpoint, monitor
-        self.settings = batches.settings
+        self.settings, self.team = batches.settings, team
         self.device = next(objective.parameters()).device
         self.dtype = pick_dtype(self.settings.precision, self.device)
         half = set(objective.model.heavy_parameters()) if self.dtype == torch.bfloat16 else set()
-        head = set(objective.model.head_parameters())
+        rate = self.settings.head_learning_rate or objective.model.head_learning_rate
+        head = dict.fromkeys(objective.model.head_parameters(), rate) if rate else {}
         self.optimizers = {name: Optimizer(own, self.settings, half, head) for name, own in objective.groups().items()}
         # Frozen weights get their exact values back at the end.
         self.frozen = {parameter: parameter.data for parameter in half if not parameter.requires_grad}
         for parameter in self.frozen:
             parameter.data = parameter.data.to(self.dtype)
+        self.gradients = Gradients(objective, self.optimizers, batches, team)
+        self.repeatably = Repeatably(self.device)
         self.history = History()
         self.kept: list[Tensor] = []
         self.watched: dict[str, Tensor] = {}  # Sums since the last point of the curve, kept on the device.
@@ -54,6 +60,8 @@ class Loop:
     def run(self, stop: int, validation: Validation | None, evaluate_at: Collection[int]) -> History:
         """Train up to step `stop`, and leave the model with its best weights, in float32."""
         self._resume()
+        self.team.meet()
+        self.objective.train()
         history = self.history
         every = min(MOST_STEPS_UNCHECKED, -(-stop // CURVE_POINTS))
         stream = self.batches.starting_at(history.step)
@@ -66,7 +74,7 @@ class Loop:
                         self._evaluate(validation, last=history.step == stop)
                     if history.step == stop:
                         break
-                    self.checkpoint.poll()
+                    self._poll()
                     self._step(*next(stream))
                     if history.step % every == 0 or history.step == stop or history.step in evaluate_at:
                         self._add_point()
@@ -80,23 +88,21 @@ class Loop:
         self._finish()
         return history
 
+    def _poll(self) -> None:
+        """The leader decides when to stop, and needs the others until it has saved."""
+        if self.team.leads:
+            self.checkpoint.poll()
+
     def _step(self, windows: list[Window], domains: Sequence[int]) -> None:
         # Seeded by the step, so a checkpoint needs no random state.
-        torch.manual_seed(int(digest([self.batches.seed, self.history.step])[:15], 16))
-        self.objective.train()
-        tokens = sum(len(window.input_ids) for window in windows)
-        # Passes of even size; the slack keeps a last few windows from needing one of their own.
-        count = -(-tokens // (self.settings.tokens_per_pass or TOKENS_PER_PASS))
-        done = 0
-        for part in passes(windows, tokens // count + max(len(window.input_ids) for window in windows)):
-            losses, figures = self.objective(Batch.pack(part, self.device, domains[done : done + len(part)]))
-            share, done = len(part) / len(windows), done + len(part)
-            for name, loss in losses.items():
-                self.optimizers[name].accumulate(share * loss)
-            for name, value in figures.items():
-                self.watched[name] = self.watched.get(name, 0.0) + share * value.detach()
+        seed = int(digest([self.batches.seed, self.history.step])[:15], 16) + self.team.rank
+        figures = self.repeatably(lambda: self.gradients.compute(windows, domains, seed))
+        self.team.add_up([master for own in self.optimizers.values() for master in own.masters], figures.values())
+        for name, value in figures.items():
+            self.watched[name] = self.watched.get(name, 0.0) + value
         for optimizer in self.optimizers.values():
             optimizer.step(self.history.step, self.batches.total)
+        self.gradients.release()
         self.history.step += 1
         self.monitor.stepped(self.history.step)
 
@@ -123,8 +129,10 @@ class Loop:
     def _evaluate(self, validation: Validation, last: bool) -> None:
         optimizer, history = self.optimizers["model"], self.history
         optimizer.show(optimizer.product)
-        figures, samples = validation(self.objective.model.eval(), self.checkpoint.poll)
+        model = self.objective.model.eval()
+        figures, samples = self.repeatably(lambda: validation(model, self._poll))
         optimizer.show(optimizer.masters)
+        model.train()
         if all(figures["val_f1"] > earlier["val_f1"] for earlier in history.evaluations):
             history.best_step = history.step
             self.kept = [] if last else [weight.to("cpu", copy=True) for weight in optimizer.product]
@@ -133,6 +141,8 @@ class Loop:
         self.monitor.samples(history.step, samples)
 
     def _save(self) -> None:
+        if not self.team.leads:
+            return
         self._sums()
         state = {name: optimizer.state() for name, optimizer in self.optimizers.items()}
         best = {str(index): weight for index, weight in enumerate(self.kept)}

@@ -8,6 +8,7 @@ from typing import Any
 
 import torch
 from tqdm import tqdm
+lazy from torch.utils.tensorboard import SummaryWriter
 
 from qa.progress import progress
 
@@ -28,8 +29,6 @@ class Monitor:
         self.bar = progress("training", total, "steps", done)
         self.started, self.first, self.total, self.device = time.monotonic(), done, total, device
         if self.curves:
-            from torch.utils.tensorboard import SummaryWriter
-
             # What an earlier run wrote past this step is hidden.
             self.writer = SummaryWriter(str(self.curves), purge_step=done + bool(done), flush_secs=20)
 

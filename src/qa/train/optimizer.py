@@ -1,6 +1,6 @@
 """Update one group of parameters, through float32 master copies of those that run in bf16."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import torch
 from torch import Tensor, nn
@@ -24,15 +24,16 @@ class Optimizer:
         parameters: Sequence[nn.Parameter],
         settings: Training,
         half: Collection[nn.Parameter],
-        head: Collection[nn.Parameter],
+        rates: Mapping[nn.Parameter, float],
     ) -> None:
+        """Those in `half` run in bf16, and those in `rates` have a learning rate of their own."""
         self.parameters, self.settings = list(parameters), settings
         self.masters = [parameter.detach() for parameter in parameters]
         groups: dict[tuple[float, float], list[Tensor]] = {}
         for parameter, master in zip(parameters, self.masters, strict=True):
             if parameter in half:
                 parameter.data = master.to(torch.bfloat16)
-            rate = (parameter in head and settings.head_learning_rate) or settings.learning_rate
+            rate = rates.get(parameter, settings.learning_rate)
             # Biases and normalisation weights do not decay.
             groups.setdefault((rate, settings.weight_decay * (master.ndim > 1)), []).append(master)
         options = [{"params": own, "lr": rate, "weight_decay": decay} for (rate, decay), own in groups.items()]
@@ -44,16 +45,28 @@ class Optimizer:
         )
         self.averages = [master.clone() for master in self.masters] if settings.ema else []
 
-    def accumulate(self, loss: Tensor) -> None:
-        """Add the gradient of `loss` for these parameters, and for no others."""
+    def accumulate(self, loss: Tensor, replace: bool = False) -> None:
+        """Add the gradient of `loss` for these parameters, and for no others.
+
+        With `replace` it overwrites the last one where that lies, so that a CUDA graph can write there again.
+        """
         gradients = torch.autograd.grad(loss, self.parameters, allow_unused=True)
+        copies: dict[torch.dtype, list[tuple[Tensor, Tensor]]] = {}
         for master, gradient in zip(self.masters, gradients, strict=True):
             if gradient is None:
                 continue
             if master.grad is None:
                 master.grad = gradient.to(master.dtype).contiguous()
+            elif replace:
+                copies.setdefault(gradient.dtype, []).append((master.grad, gradient))
             else:
                 master.grad.add_(gradient)
+        for pairs in copies.values():
+            torch._foreach_copy_([old for old, _ in pairs], [new for _, new in pairs])
+
+    def forget_gradients(self) -> None:
+        for master in self.masters:
+            master.grad = None
 
     def step(self, step: int, total: int) -> None:
         if self.settings.clip:
@@ -61,7 +74,6 @@ class Optimizer:
         for group, rate in zip(self.inner.param_groups, self.rates, strict=True):
             group["lr"] = rate * rate_factor(step, total, self.settings)
         self.inner.step()
-        self.inner.zero_grad()
         if self.settings.ema:
             updates = step + 1
             torch._foreach_lerp_(

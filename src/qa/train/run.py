@@ -11,7 +11,6 @@ from qa import __version__
 from qa.config import registry
 from qa.errors import UserError
 from qa.files import read_json, write_json
-from qa.hardware import pick_device
 from qa.inference.card import read_card, write_card
 from qa.models.storage import write_weights
 from qa.train.assignment import Assignment
@@ -19,9 +18,11 @@ from qa.train.batches import Batches
 from qa.train.checkpoint import Checkpoint
 from qa.train.cross_validation import cross_validate
 from qa.train.data import gather
+from qa.train.launch import launch
 from qa.train.loop import Loop
 from qa.train.monitor import Monitor
 from qa.train.start import build_objective
+from qa.train.team import ALONE, Team
 from qa.train.validation import Validation
 
 log = logging.getLogger(__name__)
@@ -29,6 +30,14 @@ log = logging.getLogger(__name__)
 
 def train(run: Assignment, work: Path, target: Path) -> None:
     """Write the model to `target`. Checkpoints go to `work`, and a second call resumes from them."""
+    if run.workers > 1 and run.train:
+        launch(run, work, target)
+    else:
+        take_part(run, work, target, ALONE)
+
+
+def take_part(run: Assignment, work: Path, target: Path, team: Team) -> None:
+    """What each worker does."""
     for head in run.heads:
         registry.load(head)
     settings = run.settings
@@ -40,20 +49,24 @@ def train(run: Assignment, work: Path, target: Path) -> None:
     history: dict[str, Any] = {"data": dict(counts), "steps": batches.total}
     log.info("Training data: %s", history["data"])
     if run.held_out:
-        history["cross_validation"] = cross_validate(run, data, knows_null, work)
+        history["cross_validation"] = cross_validate(run, data, knows_null, work, team)
         history["steps"] = round(history["cross_validation"]["chosen"] * batches.total)
 
     objective = build_objective(run)
     if stop := history["steps"]:
-        validation = Validation([part.load() for part in run.select], knows_null) if run.select else None
+        validation = Validation([part.load() for part in run.select], knows_null, team) if run.select else None
         intervals = (settings.evaluate_every, batches.per_epoch)
         evaluate_at = {stop, *(step for every in intervals for step in range(every, stop, every))}
         checkpoint = Checkpoint(work / "checkpoint.safetensors", run.checkpoint_minutes)
-        loop = Loop(objective.to(pick_device()), batches, checkpoint, Monitor(run.curves))
+        loop = Loop(
+            objective.to(team.pick_device()), batches, checkpoint, Monitor(run.curves if team.leads else None), team
+        )
         history |= asdict(loop.run(stop, validation, evaluate_at))
-        history |= {"device": loop.device.type, "dtype": str(loop.dtype).removeprefix("torch.")}
+        history |= {"device": loop.device.type, "dtype": str(loop.dtype).removeprefix("torch."), "workers": team.size}
     elif run.origin == "encoder" and not getattr(objective.model, "head_is_trained", False):
         log.warning("This model's answer head is random and was not trained, so its answers mean nothing.")
+    if not team.leads:
+        return
 
     shape = write_weights(objective.model.cpu(), target)
     for file in run.tokenizer.glob("*token*"):

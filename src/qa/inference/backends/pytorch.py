@@ -9,11 +9,12 @@ from qa.hardware import pick_dtype
 from qa.inference.card import read_card
 from qa.models.base import Output, QAModel
 from qa.models.batch import Batch, passes
+from qa.models.memory import tokens_that_fit
 from qa.models.storage import read_weights
 from qa.text.window import Scored, Window
 
 # A CPU is fastest while a pass's activations fit its cache.
-TOKENS_PER_PASS = {"cpu": 2048, "cuda": 32768}
+MOST_TOKENS = {"cpu": 2048, "cuda": 32768}
 
 
 def load_model(folder: Path) -> QAModel:
@@ -31,9 +32,29 @@ def prepare(model: QAModel, device: torch.device, precision: str) -> QAModel:
 def predict(model: QAModel, windows: Iterable[Window]) -> Iterator[Scored]:
     """Score windows lazily, in order."""
     device = next(model.parameters()).device
-    for group in passes(windows, TOKENS_PER_PASS.get(device.type, TOKENS_PER_PASS["cpu"])):
-        with torch.inference_mode():
-            output: Output = model(Batch.pack(group, device))
-        gates = [()] * len(group) if output.gate is None else output.gate.tolist()
-        for window, scores, gate in zip(group, output.scores.cpu().numpy(), gates, strict=True):
-            yield Scored(window, scores[: len(window.input_ids)], output.per_span, gate)
+    groups = passes(windows, min(MOST_TOKENS.get(device.type, MOST_TOKENS["cpu"]), tokens_that_fit(model)))
+
+    @torch.inference_mode()
+    def launch(group: list[Window]) -> tuple[list[Window], Output]:
+        return group, model(Batch.pack(group, device))
+
+    if device.type == "cpu":
+        for group in groups:
+            yield from _fetch(*launch(group))
+        return
+    # A GPU works on one pass while the host hands out the one before, and gathers the one after.
+    running = None
+    for group in groups:
+        finished = _fetch(*running) if running else []
+        running = launch(group)
+        yield from finished
+    if running:
+        yield from _fetch(*running)
+
+
+def _fetch(group: list[Window], output: Output) -> list[Scored]:
+    gates = [()] * len(group) if output.gate is None else output.gate.tolist()
+    return [
+        Scored(window, scores[: len(window.input_ids)], output.per_span, gate)
+        for window, scores, gate in zip(group, output.scores.cpu().numpy(), gates, strict=True)
+    ]
