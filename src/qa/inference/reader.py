@@ -14,10 +14,11 @@ from qa.config.schema import Settings
 from qa.data.example import Example
 from qa.data.read import check_texts
 from qa.errors import UserError
-from qa.hub import fetch, require_safetensors
+from qa.hub import fetch, require_weights
 from qa.inference.abstention import can_abstain
 from qa.inference.answers import Answer, Decoder
 from qa.inference.backend import Predict, open_backend
+from qa.inference.helpers import starmap
 from qa.inference.card import CARD, may_answer_null, read_card
 from qa.inference.excerpts import Collection, Found, Reading
 from qa.inference.options import Options, Positive
@@ -87,7 +88,7 @@ class Reader:
         if (folder / CARD).exists():
             card, tokenizer = read_card(folder), Tokenizer.from_file(str(folder / "tokenizer.json"))
         else:
-            require_safetensors(folder, str(model))
+            require_weights(folder, str(model))
             card, tokenizer = STOCK, pretrained_tokenizer(folder, str(model)).backend_tokenizer
         predict, longest = open_backend(folder, card, device, precision)
         cutter = Cutter(tokenizer, options.windows(card, longest))
@@ -110,8 +111,8 @@ class Reader:
         """Like `answer_many`, but lazy."""
         top_k = validate(_Counts, {"top_k": top_k}, "").top_k
         to_read, to_decode = tee(_example(number, pair) for number, pair in enumerate(pairs, 1))
-        for example, scored in zip(to_decode, self._read(to_read), strict=True):
-            yield self.decoder.decode(scored, example.context, top_k)
+        asked = zip(to_decode, self._read(to_read), strict=True)
+        yield from starmap(self.decoder.decode, ((scored, example.context, top_k) for example, scored in asked))
 
     def search(
         self, question: str, documents: Collection, top_k: int = 1, *, passages: int | None = None
