@@ -18,9 +18,9 @@ from qa.hub import fetch, require_weights
 from qa.inference.abstention import can_abstain
 from qa.inference.answers import Answer, Decoder
 from qa.inference.backend import Predict, open_backend
-from qa.inference.helpers import starmap
 from qa.inference.card import CARD, may_answer_null, read_card
 from qa.inference.excerpts import Collection, Found, Reading
+from qa.inference.helpers import starmap
 from qa.inference.options import Options, Positive
 from qa.text.cut import Cutter
 from qa.text.tokenizer import pretrained_tokenizer

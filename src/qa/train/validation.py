@@ -8,8 +8,8 @@ from qa.config.published import LONGEST_ANSWER
 from qa.data.example import Example
 from qa.evaluate.metrics import grade, has_unanswerable
 from qa.inference.answers import Decoder
-from qa.inference.helpers import starmap
 from qa.inference.backends.pytorch import predict
+from qa.inference.helpers import starmap
 from qa.models.base import QAModel
 from qa.text.window import Window
 from qa.train.team import ALONE, Team
