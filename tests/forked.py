@@ -12,6 +12,7 @@ import sys
 import traceback
 import types
 import warnings
+from contextlib import suppress
 from importlib import import_module
 
 LIBRARIES = [
@@ -56,12 +57,19 @@ def _main(arguments, paths, environment, output, before_job):
         words = shlex.split(command)
         if not (scripts := [i for i, word in enumerate(words) if word.endswith("scripts/job.py")]):
             return subprocess.Popen(command, **options)
-        if not (pid := os.fork()):
+        if not (pid := _fork()):
             os._exit(_job(words[scripts[0] :], before_job))
         return types.SimpleNamespace(pid=pid, wait=lambda: os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
 
     import_module("snakemake.shell").sp = types.SimpleNamespace(**vars(subprocess) | {"Popen": start})
     import_module("snakemake.cli").main([*arguments, "--scheduler", "greedy"])
+
+
+def _fork():
+    """filelock forbids a fork for the moment in which one of Snakemake's threads takes a lock."""
+    while True:
+        with suppress(RuntimeError):
+            return os.fork()
 
 
 def _job(argv, before_job):

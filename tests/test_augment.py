@@ -1,4 +1,5 @@
 import json
+import re
 from collections import Counter
 
 import pytest
@@ -13,7 +14,7 @@ from translators import Shuffler
 from qa.augment.convert import convert
 from qa.augment.gpu_sampler import GpuSampler
 from qa.augment.local import LocalTranslator
-from qa.augment.relabel import find_answer, relabel, similarity
+from qa.augment.relabel import Relabeller, find_answer, similarity
 from qa.augment.translate import distinct_sentences, round_trips
 from qa.config.schema import Translation
 from qa.data.example import Span
@@ -28,6 +29,11 @@ def trips(examples, work, kind=Shuffler, pivot="de", **changes):
     return round_trips(
         distinct_sentences(examples, "en"), kind(SETTINGS.model_copy(update=changes), None, 1), pivot, work
     )
+
+
+def relabel(examples, found):
+    relabeller = Relabeller({"spares": {}} | found, **RELABELLING)
+    return list(relabeller(examples)), Counter(relabeller.counts)
 
 
 def test_similarity_by_hand():
@@ -61,15 +67,65 @@ def test_only_the_answers_own_sentence_is_searched_and_everything_is_counted():
     example = labelled("q", context, "fox")._replace(answers=(Span("fox", 21),))
     repeats = [["A fox fled.", "It saw two foxes."], ["A fox ran.", ""], ["A fox ran.", "It met a dog."]]
     found = {"sentences": ["A fox ran.", "It met a fox."], "repeats": [*repeats, repeats[0]]}
-    (kept,), counts = relabel([example], found, **RELABELLING)
+    (kept, plain), counts = relabel([example], found)
     assert (kept.example.context, kept.example.answers) == ("A fox fled.  It saw two foxes.", (Span("foxes", 24),))
-    assert counts == {"kept": 1, "duplicate": 2, "dropped": 1}
+    assert +counts == {"kept": 2, "duplicate": 2, "answer_sentence_reworded": 1, "answer_sentence_left_as_written": 1}
+    assert (plain.example.context, plain.example.answers) == ("A fox fled.  It met a fox.", (Span("fox", 22),))
+
+
+@pytest.mark.parametrize(
+    ("answer", "label", "kept"),
+    [
+        ("sand", "and", False),
+        ("five", "file", False),
+        ("eight minutes", "10 minutes", False),
+        ("1,900 euros", "1,990 euros", False),
+        ("forty tall ships", "fifty tall ships", False),
+        ("not allowed inside", "allowed inside", False),
+        ("Mary Jones", "Mary", False),
+        ("red wagon", "red wagons", True),
+        ("1,900 euros", "1900 euros", True),
+        ("Department of Pre-Professional Studies", "Departments of Preparatory Studies", True),
+    ],
+)
+def test_a_label_must_still_be_the_answer(answer, label, kept):
+    sentence, trip = f"That day we all spoke about {answer} again.", f"That day we all talked about {label} again."
+    example = labelled("q", f"The long day began. {sentence}", answer)
+    found = {"sentences": ["The long day began.", sentence], "repeats": [["The long day started.", trip]]}
+    (made,), _ = relabel([example], found)
+    assert made.example.context == f"The long day started. {trip if kept else sentence}"
+    assert made.example.references == (label if kept else answer,)
+
+
+def test_a_spare_stands_in_and_unfaithful_sentences_stay():
+    first, second = "It rained for 12 days.", "The barn held sand."
+    found = {"sentences": [first, second], "repeats": [["It rained for 20 days.", "The barn held and."]]}
+    example = labelled("q", f"{first} {second}", "sand")
+    assert relabel([example], found)[1]["dropped"] == 1
+    (made,), counts = relabel([example], found | {"spares": {second: ["A shed had sand.", "The barn kept sand."]}})
+    assert made.example.context == f"{first} The barn kept sand."
+    assert counts["unfaithful_sentences_left_as_written"] == 1
+
+
+def test_markup_is_kept_and_never_translated(tmp_path):
+    context = "[TLE] The old mill [PAR] It stood by the river. <P> Nobody lives there now </P> <Td colspan=2> end </Td>"
+    example = labelled("q", context, "the river")
+    assert list(distinct_sentences([example], "en")) == [
+        "It stood by the river.",
+        "Nobody lives there now",
+        "The old mill",
+        "end",
+    ]
+    crossing = labelled("q", context, "mill [PAR] It")
+    assert list(distinct_sentences([crossing], "en")) == ["Nobody lives there now", "end"]
+    for made in relabel([example, crossing], trips([example, crossing], tmp_path, repeats=9))[0]:
+        assert re.findall(r"\[.*?]|<.*?>", made.example.context) == re.findall(r"\[.*?]|<.*?>", context)
 
 
 def test_labels_lie_at_their_offsets(tmp_path):
     examples = [*sample("news"), *sample("nature")]
-    kept, counts = relabel(examples, trips(examples, tmp_path), **RELABELLING)
-    assert sum(counts.values()) == 3 * len(examples)
+    kept, counts = relabel(examples, trips(examples, tmp_path))
+    assert counts["kept"] + counts["duplicate"] + counts["dropped"] == 3 * len(examples)
     assert any(own.example.unanswerable for own in kept)
     assert all(own.example.context[a.start : a.end] == a.text for own in kept for a in own.example.answers)
 
@@ -104,8 +160,8 @@ def test_translation_resumes(tmp_path):
     with pytest.raises(MemoryError):
         trips(sample("news"), tmp_path, Failing)
     assert trips(sample("news"), tmp_path, Failing) == trips(sample("news"), tmp_path / "unbroken")
-    # A call there for each repeat of a chunk (1, 2 and 3) and one back; and two calls of the chunk that broke.
-    assert Failing.calls == 6 + 3 + 2
+    # A call there for each repeat of a chunk (1, 2, 3, and 4 spares) and one back; and two of the chunk that broke.
+    assert Failing.calls == 10 + 4 + 2
 
 
 def test_an_overlong_sentence_is_translated_whole_in_parts(tmp_path):
@@ -184,16 +240,23 @@ def test_m2m100_is_steered_by_its_language_tokens(m2m100, sampler):
 
 def test_sampling_follows_the_seed_whatever_came_before(m2m100):
     translator = LocalTranslator(SETTINGS, m2m100, 1)
-    first, other, again = (translator.translate(["a flood"] * 60, "fr", "ja", seed) for seed in (1, 2, 1))
+    first, other, again = (translator.samples(["a flood"] * 60, "fr", "ja", seed, 1) for seed in (1, 2, 1))
     assert first == again != other
-    assert LocalTranslator(SETTINGS, m2m100, threads=2).translate(["a flood"] * 60, "fr", "ja", 1) == first
+    assert LocalTranslator(SETTINGS, m2m100, threads=2).samples(["a flood"] * 60, "fr", "ja", 1, 1) == first
+    assert len({translator.translate(["a flood"], "fr", "ja", seed)[0] for seed in range(9)}) == 1
+
+
+def test_special_tokens_never_reach_a_paraphrase(m2m100):
+    translator = LocalTranslator(SETTINGS, m2m100, 1)
+    translator.sampler = lambda *_: [[["__en__", "<s>", "▁the", "__fr__", "<unk>", "<pad>", "madeupword0", "</s>"]]]
+    assert translator.translate(["die"], "de", "en", 0) == ["the"]
 
 
 def test_repeats_made_at_once_are_like_those_made_apart(m2m100):
     translator = LocalTranslator(SETTINGS, m2m100, 1)
-    apart = translator.translate(["a flood"] * 600, "fr", "ja", 1)
+    apart = translator.samples(["a flood"] * 600, "fr", "ja", 1, 1)[0]
     likeliest, times = Counter(apart).most_common(1)[0]
-    assert 100 < times < 500
+    assert 100 < times < 570
     together = translator.samples(["a flood"] * 600, "fr", "ja", 2, 3)
     assert [repeat.count(likeliest) for repeat in together] == pytest.approx([times] * 3, abs=60)
     for target, reply in [("de", "the river"), ("zh", "the county")]:

@@ -47,16 +47,20 @@ def test_google_backs_off_resumes_and_asks_once(study):
         state["requests"] += 1
         if state["requests"] in (2, 3) or (state["blocked"] and len(answered) == 9):
             return 429, b"Too many requests", {}
+        if state.get("page"):
+            return 200, b"<!DOCTYPE html><title>Sorry</title>", {}
         answered[text, source, target] += 1
-        reply = f"well, {text[::-1]}" if target == "en" else text[::-1]
-        inner = json.dumps([[None], [[[None, None, None, True, None, [[reply]]]]], source])
+        parts = [["well,"], [text[::-1]]] if target == "en" else [[text[::-1]]]
+        inner = json.dumps([[None], [[[None, None, None, None, None, parts]]], source])
         return 200, (")]}'\n\n99\n" + json.dumps([["wrb.fr", "MkEWBc", inner]])).encode(), {}
 
     target = "results/augmented/leases/zh.parquet"
     with serving(google) as address:
         study.set("augment", {"translator": "google", "pivots": ["zh"], "google": {"url": address, "pause": 0.001}})
         assert "Google Translate keeps failing (HTTP 429)" in study.run(target, fails=True)
-        state["blocked"] = False
+        state |= {"blocked": False, "page": True}
+        assert "it sent a web page and no translation" in study.run(target, fails=True)
+        state["page"] = False
         study.run(target)
 
     trips, counts = study.json("results/translations/leases/zh.json"), study.json("results/augmented/leases/zh.json")

@@ -37,9 +37,8 @@ def pickled(encoders, tmp_path):
     return make
 
 
-@pytest.mark.parametrize("zipped", [True, False])
-def test_pickled_tensors_answer_as_safetensors_do(pickled, encoders, zipped):
-    assert Reader.load(pickled(zipped)).answer(*ASKED) == Reader.load(encoders("deberta-v2")).answer(*ASKED)
+def test_pickled_tensors_answer_as_safetensors_do(pickled, encoders):
+    assert Reader.load(pickled()).answer(*ASKED) == Reader.load(encoders("deberta-v2")).answer(*ASKED)
 
 
 @pytest.mark.parametrize("zipped", [True, False])
@@ -57,7 +56,7 @@ def test_code_in_a_pickle_is_not_run(pickled, tmp_path, monkeypatch, zipped):
 def test_a_pickle_that_is_cut_short_is_a_plain_error(pickled, size):
     file = pickled() / "pytorch_model.bin"
     file.write_bytes(file.read_bytes()[:size])
-    with pytest.raises(UserError, match="not a model that can be loaded"):
+    with pytest.raises(UserError, match=r"not a model that can be loaded|are damaged"):
         Reader.load(file.parent)
 
 

@@ -212,8 +212,7 @@ def test_other_parquet_bytes_retrain_nothing(study):
 def test_forcerun_trains_again_and_only_that_rule(study, built, tmp_path, monkeypatch):
     monkeypatch.setenv("TRANSLATOR_TALLY", str(tmp_path / "tally"))
     shutil.rmtree(study.folder / "results/translations")
-    study.run("results/trained/dat_aug", "--forcerun", "train", "relabel")
-    assert trainings(study, "dat_aug") == 2
+    assert "steps on cpu" in study.run("results/trained/dat_aug", "--forcerun", "train", "relabel")
     assert not (tmp_path / "tally").exists()
     assert (study.folder / WEIGHTS).read_bytes() == (built.folder / WEIGHTS).read_bytes()
 

@@ -136,9 +136,13 @@ def test_the_gate_learns_to_route_at_the_default_settings(encoders, tmp_path):
         experts.append(without_dropout(TransformerModel.pretrained(encoders(), "linear")))
         fit(Objective(experts[-1]), data.where(data.domains == domain), tmp_path, epochs=12, learning_rate=5e-3)
         experts[-1].freeze_below_top()
-    model = Mixture(experts, torch.randn(tokenizer().get_vocab_size(), 256))
+    # As in a real table, the entries are small and share most of their value.
+    model = Mixture(experts, 0.05 * (1 + torch.randn(tokenizer().get_vocab_size(), 256)))
+    model.gate.standardise(data.windows)
     fit(Objective(model), data, tmp_path, epochs=99, max_steps=100)
-    gates = np.array([scored.gate for scored in predict(model.eval(), data.windows)])
+    saved = Mixture.read(tmp_path, model.write(tmp_path))
+    gates, again = (np.array([own.gate for own in predict(one.eval(), data.windows)]) for one in (model, saved))
+    np.testing.assert_allclose(again, gates, atol=1e-3)
     assert min(gates[data.domains == domain, domain].mean() for domain in range(3)) > 0.6
 
 

@@ -28,7 +28,9 @@ def test_two_workers_cross_validate_a_mixture_as_one_does(runs):
     )
     alone, together = runs.train("alone", run), runs.train("together", run, **TWO)
     assert_alike(alone, together, 1e-5)
-    record = read_json(together / "training.json")
+    mixed = runs.assignment("experts", experts, train_experts="all", batch_size=windows - 1, epochs=2)
+    assert_alike(runs.train("one", mixed), two := runs.train("two", mixed, **TWO), 1e-5)
+    record = read_json(two / "training.json")
     assert [record[key] for key in ("steps", "workers", "device", "dtype")] == [4, 2, "cpu", "float32"]
 
 

@@ -33,7 +33,12 @@ def collect_less() -> None:
     # transformers imports torch's compiler, and that triton, which prints a page of "leaks" unless it is collected.
     if not may_have_gpu():
         sys.modules.setdefault("triton", None)  # type: ignore[arg-type]
-    atexit.register(lambda: sys.modules.get("triton") or gc.freeze())
+    atexit.register(_skip_last_collection)
+
+
+def _skip_last_collection() -> None:
+    if not sys.modules.get("triton"):
+        gc.freeze()
 
 
 def limit_threads(threads: int) -> None:

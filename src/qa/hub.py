@@ -59,8 +59,8 @@ def loading(folder: Path) -> Iterator[None]:
         yield
     except UnpicklingError:
         raise UserError(
-            f"{folder}: its pickled weights are damaged, or hold more than tensors and could run code. "
-            "They were not loaded."
+            f"{folder}: its pickled weights are damaged, are older than torch 1.6, or hold more than tensors. "
+            "Loading them could run code, so they were not loaded."
         ) from None
     except (OSError, ValueError, RuntimeError, EOFError, SafetensorError) as error:
         cause = str(error).partition("\n")[0] or "its weights are cut short."

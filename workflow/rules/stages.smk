@@ -8,7 +8,7 @@ for qa_stage in all_stages():
         input:
             qa_rules.inputs(qa_stage),
         output:
-            [directory(own.rstrip("/")) if own.endswith("/") else own for own in qa_stage.outputs],
+            qa_rules.outputs(qa_stage, directory),
         log:
             qa_stage.place("logs", ".log"),
         benchmark:

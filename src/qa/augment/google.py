@@ -57,14 +57,14 @@ class GoogleTranslator(Translator):
         translations = []
         # One job at a time, since the rate limit is on the machine, not the job.
         with FileLock(f"{CACHE}.lock"), closing(sqlite3.connect(CACHE, isolation_level=None)) as cache:
-            cache.execute("CREATE TABLE IF NOT EXISTS translations_v1 (request TEXT PRIMARY KEY, text TEXT)")
+            cache.execute("CREATE TABLE IF NOT EXISTS translations_v2 (request TEXT PRIMARY KEY, text TEXT)")
             for sentence in sentences:
                 request = [sentence, CODES.get(source, source), CODES.get(target, target)]
                 key = digest([self.url, request])
-                if not (row := cache.execute("SELECT text FROM translations_v1 WHERE request = ?", [key]).fetchone()):
+                if not (row := cache.execute("SELECT text FROM translations_v2 WHERE request = ?", [key]).fetchone()):
                     row = [self._ask(request)]
                     if row[0]:
-                        cache.execute("INSERT INTO translations_v1 VALUES (?, ?)", [key, row[0]])
+                        cache.execute("INSERT INTO translations_v2 VALUES (?, ?)", [key, row[0]])
                 translations.append(row[0])
         return translations
 

@@ -4,6 +4,8 @@ import json
 import sys
 from typing import Any
 
+UNSPACED = ("zh", "ja", "th", "lo", "km", "my")
+
 
 def main(url: str) -> None:
     import nltk
@@ -13,6 +15,7 @@ def main(url: str) -> None:
     import httpx
     from BackTranslation import BackTranslation
     from googletrans import urls
+    from googletrans.client import RPC_ID
 
     urls.TRANSLATE_RPC = url.rstrip("/") + "/_/TranslateWebserverUi/data/batchexecute"
     service = BackTranslation()
@@ -25,6 +28,9 @@ def main(url: str) -> None:
         responses.append(response := post(*arguments, **options))
         if response.status_code != 200:
             raise RuntimeError(f"HTTP {response.status_code}")
+        if RPC_ID not in response.text or response.text.lstrip().startswith("<"):
+            responses.clear()
+            raise RuntimeError("it sent a web page and no translation, as it does when it blocks an address")
         return response
 
     client.post = checked_post
@@ -33,7 +39,10 @@ def main(url: str) -> None:
         text, source, target = json.loads(line)
         responses.clear()
         try:
-            reply = {"text": service.direct_translate(text, src=source, dst=target).tran_text}
+            # The library's own joining of the parts often leaves out the spaces between them.
+            parts = service.translator.translate(text, src=source, dest=target).parts
+            space = "" if target.startswith(UNSPACED) else " "
+            reply: dict[str, Any] = {"text": space.join(filter(None, (part.text.strip() for part in parts)))}
         except Exception as error:
             last = responses[-1] if responses else None
             reply = {

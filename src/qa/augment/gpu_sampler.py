@@ -24,9 +24,16 @@ LIVE_SHARE = 0.75
 
 
 class GpuSampler:
-    def __init__(self, folder: Path, device: torch.device, longest_output: Callable[[int], int], memory: int) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        device: torch.device,
+        longest_output: Callable[[int], int],
+        memory: int,
+        temperature: float = 1.0,
+    ) -> None:
         """`memory` is the device's, in bytes."""
-        self.device, self.longest_output = device, longest_output
+        self.device, self.longest_output, self.temperature = device, longest_output, temperature
         # Never fp16, in which flan-t5 overflows.
         dtype = pick_dtype("auto", device)
         with loading(folder):
@@ -82,7 +89,9 @@ class GpuSampler:
                 use_cache=True,
             )
             cache, (logits, choices) = result.past_key_values, result.logits[:, -1].topk(min(top_k, config.vocab_size))
-            last = choices.gather(1, torch.multinomial(logits.float().softmax(dim=1), 1, generator=dice))
+            last = choices.gather(
+                1, torch.multinomial((logits.float() / self.temperature).softmax(dim=1), 1, generator=dice)
+            )
             output[rows, step] = torch.where(live, last[:, 0], -1)
             live &= (last[:, 0] != config.eos_token_id) & (step + 1 < limits)
             if not len(kept := live.nonzero()[:, 0]):

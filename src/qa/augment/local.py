@@ -1,6 +1,7 @@
 """A translation model on this machine: through CTranslate2 on a CPU, and through torch on a GPU."""
 
 import random
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -14,9 +15,11 @@ from qa.files import read_json
 from qa.hardware import gpu_memory, may_have_gpu, pick_device
 lazy from qa.augment.gpu_sampler import GpuSampler
 
-END, UNKNOWN = "</s>", "<unk>"
+END = "</s>"
+_SPECIAL = re.compile(r"▁?(</?s>|<(pad|unk|extra_id_\d+)>|__\w+__|madeupword\d+)")
 MAX_SOURCE_TOKENS = 128
 CPU_BATCH = 48
+TEMPERATURE = 0.6  # Of sampling. At 1, more of what differs is a changed fact.
 GPU_CHUNK = 8192  # A GPU takes little longer over a token for each of thousands of sentences than for one.
 # T5's vocabulary has Latin letters only, so it can know no other languages.
 T5_LANGUAGES = {
@@ -40,6 +43,7 @@ class T5Text:
     def __init__(self, folder: Path) -> None:
         self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self.tokenizer.no_truncation()
+        self.tokenizer.encode_special_tokens = True  # A passage's own "</s>" is text.
         self.languages = set(T5_LANGUAGES)
 
     def cues(self, source: str, target: str) -> tuple[list[str], list[str]]:
@@ -68,7 +72,7 @@ class M2M100Text:
         return list(self.pieces.encode(text, out_type=str))
 
     def join(self, tokens: list[str]) -> str:
-        return str(self.pieces.decode([token for token in tokens if token != UNKNOWN]))
+        return str(self.pieces.decode(tokens))
 
 
 class CpuSampler:
@@ -90,6 +94,7 @@ class CpuSampler:
                 target_prefix=[prefix] * len(batch) if prefix else None,
                 beam_size=1,
                 sampling_topk=top_k,
+                sampling_temperature=TEMPERATURE,
                 num_hypotheses=count,
                 max_input_length=0,
                 max_decoding_length=_longest_output(len(batch[-1])),
@@ -109,7 +114,10 @@ class LocalTranslator(Translator):
         self.deterministic = settings.top_k == 1
         self.sampler: CpuSampler | GpuSampler
         if may_have_gpu() and (device := pick_device()).type == "cuda":
-            self.sampler, self.chunk = GpuSampler(folder, device, _longest_output, gpu_memory(device)), GPU_CHUNK
+            self.sampler, self.chunk = (
+                GpuSampler(folder, device, _longest_output, gpu_memory(device), TEMPERATURE),
+                GPU_CHUNK,
+            )
         else:
             self.sampler = CpuSampler(folder, threads)
 
@@ -120,19 +128,26 @@ class LocalTranslator(Translator):
         return len(self.text.split(sentence)) <= MAX_SOURCE_TOKENS
 
     def translate(self, sentences: Sequence[str], source: str, target: str, seed: int) -> list[str]:
-        return self.samples(sentences, source, target, seed, 1)[0]
+        distinct = list(dict.fromkeys(sentences))
+        best = dict(zip(distinct, self._decode(distinct, source, target, seed, 1, top_k=1)[0], strict=True))
+        return [best[sentence] for sentence in sentences]
 
     def samples(self, sentences: Sequence[str], source: str, target: str, seed: int, count: int) -> list[list[str]]:
+        return self._decode(sentences, source, target, seed, count, self.settings.top_k)
+
+    def _decode(
+        self, sentences: Sequence[str], source: str, target: str, seed: int, count: int, top_k: int
+    ) -> list[list[str]]:
         """Each sentence is encoded once, and decoded `count` times."""
         lead, prefix = self.text.cues(source, target)
         tokens = [[*lead, *self.text.split(sentence), END] for sentence in sentences]
         order = sorted(range(len(tokens)), key=lambda i: len(tokens[i]))
         dice, translations = random.Random(seed), [[""] * len(tokens) for _ in range(count)]
-        sampled = self.sampler([tokens[i] for i in order], prefix, count, self.settings.top_k, seed)
+        sampled = self.sampler([tokens[i] for i in order], prefix, count, top_k, seed)
         for i, outputs in zip(order, sampled, strict=True):
             # They may come best first, which would give the last repeat every sentence's worst.
             for repeat, output in zip(translations, dice.sample(outputs, count), strict=True):
                 # With no end token, the model ran into the length limit and the sentence is cut short.
                 if output[-1:] == [END]:
-                    repeat[i] = self.text.join(output[len(prefix) : -1]).strip()
+                    repeat[i] = self.text.join([own for own in output if not _SPECIAL.fullmatch(own)]).strip()
         return translations

@@ -27,8 +27,8 @@ class Translator(ABC):
 
     @abstractmethod
     def translate(self, sentences: Sequence[str], source: str, target: str, seed: int) -> list[str]:
-        """One translation per sentence, the same for the same seed; "" where there is no whole one."""
+        """The best translation of each sentence, the same for the same seed; "" where there is no whole one."""
 
     def samples(self, sentences: Sequence[str], source: str, target: str, seed: int, count: int) -> list[list[str]]:
-        """`count` independent results of `translate`. Override this if they can share work."""
+        """`count` varied translations of each. Override this unless `translate` varies with its seed."""
         return [self.translate(sentences, source, target, seed + number) for number in range(count)]

@@ -8,7 +8,7 @@ from pathlib import Path
 from qa.cli.options import add_model_arguments, add_search_arguments, load_reader
 from qa.errors import UserError
 lazy from qa.data.faults import naming
-lazy from qa.data.formats.records import column_name
+lazy from qa.data.formats.columns import column_name
 lazy from qa.data.formats.tables import text_rows
 lazy from qa.files import read_text
 lazy from qa.progress import counting

@@ -8,10 +8,10 @@ augment:
   language: en                 # of the passages
   pivots: [es, de, fr, da, zh, ja, id, ar, ro, nl]
   repeats: 10
-  top_k: 10                    # sample among this many tokens
+  top_k: 10                    # after the first repeat, the way out is sampled among this many tokens
   seed: 42
   candidates: 5                # relabelling: words tried at each end of the answer
-  min_similarity: 0.5          # relabelling: drop a paraphrase whose best label scores less
+  min_similarity: 0.5          # relabelling: keep the answer's sentence as written if its best label scores less
   google: {url: "https://translate.google.com", pause: 1.0}  # seconds between requests
 
 revisions: {}                  # Hub name: commit, to pin a model
@@ -46,6 +46,8 @@ defaults:
   repeat_originals: false      # a control: each paraphrase is replaced by its original
   balance_domains: false       # draw equally many windows from each set
   keep_empty_windows: 1.0      # share of windows kept that miss an answerable question's answer
+  max_empty_windows: null      # and at most this many of them for each other window
+  mismatched: 0.0              # where no question is unanswerable: share also asked of a wrong passage, to keep null
   train_limits: null           # {context, question, answer}: skip examples with more tokens
 
   epochs: 3

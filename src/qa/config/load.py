@@ -61,7 +61,7 @@ def validate[M: BaseModel](model: type[M], values: Any, place: str) -> M:
             cause += f", not {fault['input']!r}"
         # pydantic also lists the members of a union, which users never typed.
         steps = [f"entry {s + 1}" if isinstance(s, int) else s for s in fault["loc"]]
-        steps = [s for s in steps if s not in ("Download", "float", "str") and not set(s) & set("[(")]
+        steps = [s for s in steps if s not in ("Download", "float", "int", "str") and not set(s) & set("[(")]
         steps = [s for s in (place, *steps) if s and not s.startswith("constrained-")]
         raise UserError(f"{'.'.join(steps)}: {cause}" if steps else cause) from None
 

@@ -10,6 +10,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    StrictInt,
     ValidationInfo,
     field_validator,
     model_validator,
@@ -83,25 +84,37 @@ class Download(Settings):
 Source = Download | str
 
 
+def _share_or_count(size: Any) -> Any:
+    """1.0 is all of the questions, and 1 is one."""
+    if isinstance(size, float) and size > 1 and size.is_integer():
+        return int(size)
+    if isinstance(size, int | float) and (size < 0 or (isinstance(size, float) and not size <= 1)):
+        raise ValueError("a part is a share from 0 to 1, or a whole number of questions")
+    return size
+
+
+Size = Annotated[StrictInt | Share | list[str] | None, BeforeValidator(_share_or_count)]
+
+
 class Split(Settings):
     """Each part is a share, a count of questions, or a list of article titles. Test is the rest."""
 
-    train: NonNegative | list[str] | None = None
-    val: NonNegative | list[str] | None = None
+    train: Size = None
+    val: Size = None
 
     @model_validator(mode="after")
     def _fits(self) -> Self:
-        sizes = [size for size in (self.train, self.val) if isinstance(size, float)]
-        if any(size > 1 and not size.is_integer() for size in sizes):
-            raise ValueError("a part is a share below 1 or a whole number of questions")
-        if sum(size for size in sizes if size < 1) > 1 + 1e-9:
+        if self._shares > 1 + 1e-9:
             raise ValueError("the shares add up to more than 1")
         return self
 
     @property
+    def _shares(self) -> float:
+        return sum(size for size in (self.train, self.val) if isinstance(size, float))
+
+    @property
     def parts(self) -> list[str]:
-        shares = sum(size for size in (self.train, self.val) if isinstance(size, float) and size < 1)
-        return [name for name in ("train", "val") if getattr(self, name)] + ["test"] * (shares < 1 - 1e-9)
+        return [name for name in ("train", "val") if getattr(self, name)] + ["test"] * (self._shares < 1 - 1e-9)
 
 
 class DataSet(Settings):
@@ -111,6 +124,7 @@ class DataSet(Settings):
     test: Source | None = None
     file: Source | None = None
     split: Split | None = None
+    folds: Annotated[int, Field(ge=2, le=20)] | None = None
     max_train: Count | None = None
     max_val: Count | None = None
     max_test: Count | None = None
@@ -124,7 +138,13 @@ class DataSet(Settings):
                 raise ValueError(f"'{part}' has its own file and is also a part of 'split'")
         if not any(self.source(part) for part in SPLITS):
             raise ValueError("give 'train', 'val' or 'test', or 'file' with 'split'")
+        if self.folds and not self.source("train"):
+            raise ValueError("'folds' are cut from the training questions, and this set has none")
         return self
+
+    def standing_for(self, split: str) -> str | None:
+        """The split that is scored as this one. With folds, the training questions stand in for any that is missing."""
+        return split if self.source(split) else "train" if self.folds else None
 
     def source(self, split: str) -> Source | None:
         return self.file if self.split and split in self.split.parts else getattr(self, split)
@@ -234,6 +254,8 @@ class Training(Settings):
     repeat_originals: bool
     balance_domains: bool
     keep_empty_windows: Share
+    max_empty_windows: NonNegative | None
+    mismatched: Share
     train_limits: TrainLimits | None
     epochs: Annotated[int, Field(ge=0)]
     max_steps: Count | None

@@ -25,6 +25,7 @@ class Example(NamedTuple):
     references: tuple[str, ...] = ()  # What a prediction is scored against.
     labelled: bool = False
     title: str = ""
+    fold: int = 0  # From 1, in a set that is cross-validated.
 
     @property
     def unanswerable(self) -> bool:

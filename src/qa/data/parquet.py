@@ -23,6 +23,7 @@ SCHEMA = pa.schema(
         "references": pa.list_(pa.string()),
         "labelled": pa.bool_(),
         "title": pa.string(),
+        "fold": pa.int32(),
     },
     metadata={"format": "1"},
 )
@@ -47,7 +48,7 @@ def stream_examples(path: PathLike) -> Iterator[Example]:
         columns = batch.to_pydict()
         columns["answers"] = [tuple(Span(**span) for span in spans) for spans in columns["answers"]]
         columns["references"] = [tuple(texts) for texts in columns["references"]]
-        yield from map(Example._make, zip(*columns.values(), strict=True))
+        yield from map(Example, *columns.values(), strict=True)
 
 
 def load_examples(path: PathLike) -> list[Example]:

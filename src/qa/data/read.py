@@ -15,6 +15,7 @@ from qa.data.example import UNPLACED, Example, Span
 from qa.data.faults import naming
 from qa.data.formats import Source, may_have_column, read_records
 from qa.data.formats.records import Record
+from qa.data.formats.review import CORRECTED
 from qa.data.passages import Passages
 from qa.data.place import confirm, differs_only_in_case, find
 from qa.data.spare import SpareColumns
@@ -50,6 +51,7 @@ class Reading(Source):
     problems: list[Problem] = field(default_factory=list)
     notes: Counter[str] = field(default_factory=Counter)
     documents: list[Path] = field(default_factory=list)  # The files that a sheet names, and that were read.
+    corrected: set[str] = field(default_factory=set)  # The ids of rows in which a person put a model right.
     places: dict[str, str] = field(default_factory=dict)  # Where in the file each id is.
 
     def require(self, use: Use) -> list[Example]:
@@ -83,6 +85,8 @@ def read_file(path: PathLike) -> Reading:
                 reading.problems.append(Problem(record.place, str(error), Use.ASK))
                 continue
             reading.examples.append(example)
+            if CORRECTED in record.notes:
+                reading.corrected.add(example.id)
             labelled |= example.labelled
             if not example.labelled and not record.blank_is_null:
                 blanks.append(record.place)

@@ -1,6 +1,6 @@
 """An experiment's result: its scores over all seeds, and how far to trust them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from statistics import fmean
 from typing import Any
 
@@ -43,16 +43,32 @@ def mean_over_seeds(results: Sequence[Any]) -> Any:
 
 def repeated_ids(sets: Mapping[str, Sequence[Example]], trained: Sequence[str]) -> list[str]:
     """The scored questions that were trained on with the same answer, on any passage."""
-    known: set[int] = set()
-    for path in trained:
-        known.update(*map(answer_keys, load_column(path, "question"), load_column(path, "references"), strict=False))
-    return [e.id for examples in sets.values() for e in examples if known & answer_keys(e.question, e.references)]
+    rows = (row for path in trained for row in _rows(path, "question", "references", "fold"))
+    known = _Known((key, fold) for question, references, fold in rows for key in answer_keys(question, references))
+    examples = (example for own in sets.values() for example in own)
+    return [e.id for e in examples if any(known.has(key, e.fold) for key in answer_keys(e.question, e.references))]
 
 
 def seen_in_training(scored: Sequence[str], trained: Sequence[str]) -> dict[str, int]:
     """How many of the scored questions were trained on, and how many ask about a passage that was."""
     counts = {}
     for label, column in (("questions", "pair_key"), ("questions_on_seen_passages", "passage_key")):
-        known = {key for path in trained for key in load_column(path, column)}
-        counts[label] = sum(key in known for path in scored for key in load_column(path, column))
+        known = _Known(row for path in trained for row in _rows(path, column, "fold"))
+        counts[label] = sum(known.has(*row) for path in scored for row in _rows(path, column, "fold"))
     return counts
+
+
+class _Known:
+    """What training saw. The model that answers a fold saw nothing that is in that fold alone."""
+
+    def __init__(self, keys_and_folds: Iterable[tuple[int, int]]) -> None:
+        self.only_in: dict[int, int] = {}
+        for key, fold in keys_and_folds:
+            self.only_in[key] = fold if self.only_in.get(key, fold) == fold else 0
+
+    def has(self, key: int, fold: int) -> bool:
+        return key in self.only_in and not (fold and self.only_in[key] == fold)
+
+
+def _rows(path: str, *columns: str) -> Iterator[Any]:
+    return zip(*(load_column(path, column) for column in columns), strict=True)

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, ConfigDict, Field
 
 from qa.config.load import default_study, validate
-from qa.config.schema import AnswerTokens, DecoderSettings, Method, Rule, Settings, WindowSettings
+from qa.config.schema import ANSWER_TOKENS, AnswerTokens, DecoderSettings, Method, Rule, Settings, WindowSettings
 from qa.errors import UserError
 from qa.inference.answers import Decoder
 from qa.inference.card import saved_decoder
@@ -52,16 +52,19 @@ class Options(Settings):
     def decoder(self, card: dict[str, Any], allow_null: bool, rule: str | None = None) -> Decoder:
         """`rule` is the one to follow if the user has named none; without it, the model's own."""
         saved = saved_decoder(card) if "decoder" in card else None
-        own = {key: getattr(saved or default_study().defaults.decoder, key) for key in DecoderSettings.model_fields}
+        own: dict[str, Any] = {
+            key: getattr(saved or default_study().defaults.decoder, key) for key in DecoderSettings.model_fields
+        }
         given = _given(method=self.decode, threshold=self.threshold, max_answer_tokens=self.max_answer_tokens)
-        decoder = Decoder(**own | given | {"rule": self.rule or own["rule"]}, allow_null=allow_null)
+        decoder = Decoder(**own | given | _given(rule=self.rule), allow_null=allow_null)
         # What was fitted for one decoder says nothing about another.
         if saved and decoder == replace(saved, calibration=None):
             decoder = saved
         decoder = replace(decoder, rule=self.rule or rule or (saved.rule if saved else "practical"))
         if decoder.practical != bool(saved and saved.practical) and not self.max_answer_tokens:
-            settings = own | {"rule": "practical" if decoder.practical else "published", "max_answer_tokens": None}
-            decoder = replace(decoder, max_answer_tokens=DecoderSettings(**settings).max_answer_tokens)
+            decoder = replace(
+                decoder, max_answer_tokens=ANSWER_TOKENS["practical" if decoder.practical else "published"]
+            )
         if self.min_accuracy is None:
             return decoder
         if decoder.calibration is None:

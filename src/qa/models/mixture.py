@@ -12,19 +12,25 @@ from qa.errors import UserError
 from qa.models.base import Output, QAModel
 from qa.models.batch import Batch
 from qa.models.storage import read_weights, write_weights
+from qa.text.window import Window
 
 GATE_FILE = "gate.safetensors"
 GATE_UNITS = 8
+GATE_SAMPLE = 2000  # Windows.
 
 
 class Gate(nn.Module):
     """Weighs the experts by the mean pretrained embedding of the window's context tokens."""
 
     embeddings: Tensor
+    centre: Tensor
+    spread: Tensor
 
     def __init__(self, embeddings: Tensor, experts: int) -> None:
         super().__init__()
         self.register_buffer("embeddings", embeddings.detach().clone())
+        self.register_buffer("centre", torch.zeros(embeddings.shape[1]), persistent=False)
+        self.register_buffer("spread", torch.ones(embeddings.shape[1]), persistent=False)
         self.layers = nn.Sequential(
             nn.Linear(embeddings.shape[1], GATE_UNITS),
             nn.ReLU(),
@@ -34,12 +40,25 @@ class Gate(nn.Module):
 
     def forward(self, batch: Batch) -> Tensor:
         """(B, K)"""
+        logits: Tensor = self.layers((self._means(batch) - self.centre) / self.spread)
+        return logits.softmax(dim=1)
+
+    def standardise(self, windows: Sequence[Window]) -> None:
+        """All passages have nearly one mean embedding. Left so, the gate can learn its biases and nothing else."""
+        means = self._means(Batch.pack(windows[:: -(-len(windows) // GATE_SAMPLE)], self.embeddings.device))
+        self.centre, self.spread = means.mean(dim=0), means.std(dim=0, correction=0).clamp(min=1e-4)
+
+    def weights(self) -> dict[str, Tensor]:
+        """With the standardising folded into the first layer."""
+        state = self.state_dict()
+        first = state["layers.0.weight"] / self.spread
+        return state | {"layers.0.weight": first, "layers.0.bias": state["layers.0.bias"] - first @ self.centre}
+
+    def _means(self, batch: Batch) -> Tensor:
         shares = batch.unpad(batch.is_context / batch.is_context.sum(dim=1, keepdim=True).clamp(min=1))
-        means = nn.functional.embedding_bag(
+        return nn.functional.embedding_bag(
             batch.input_ids, self.embeddings, batch.first, mode="sum", per_sample_weights=shares
         )
-        logits: Tensor = self.layers(means)
-        return logits.softmax(dim=1)
 
 
 class Mixture(QAModel):
@@ -63,7 +82,7 @@ class Mixture(QAModel):
 
     def write(self, folder: Path) -> dict[str, Any]:
         if self.gate:
-            save_file(self.gate.state_dict(), folder / GATE_FILE)
+            save_file(self.gate.weights(), folder / GATE_FILE)
         members = [write_weights(expert, folder / f"member_{k}") for k, expert in enumerate(self.experts)]
         return {"members": members, "gated": self.gate is not None}
 

@@ -69,7 +69,8 @@ def code_of(stage: Reference, named: tuple[str, ...], skip: tuple[str, ...]) -> 
             for source, uses in map(_describe, definitions[name]):
                 sources[module].setdefault(name, []).append(source)
                 waiting += [(module, use) if isinstance(use, str) else use for use in [*uses, ON_IMPORT]]
-        elif name not in (ON_IMPORT, WHOLE) and path.name == "__init__.py":
+        # A package's name may be a module of its own, also where the package itself imports it.
+        if name not in (ON_IMPORT, WHOLE) and path.name == "__init__.py":
             waiting.append((f"{module}.{name}", WHOLE))
     return Code({module: digest(own) for module, own in sorted(sources.items())}, files)
 

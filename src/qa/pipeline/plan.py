@@ -8,6 +8,7 @@ from functools import cache
 from typing import Any
 
 from qa.config.schema import Study
+from qa.data.read import referenced_documents
 from qa.files import digest, digest_path
 from qa.pipeline.code import Code, code_of
 from qa.pipeline.runs import Run
@@ -20,7 +21,7 @@ class Plan:
         self.needs, self.key = cache(self._needs), cache(self._key)
         self.run = cache(lambda name: Run.named(study, name))
         # A user's file is no input to Snakemake, since its time says nothing. Its digest is a setting.
-        self.digest = cache(digest_path)
+        self.digest, self.documents = cache(digest_path), cache(referenced_documents)
 
     def code(self, stage: Stage) -> Code:
         needs = self.needs(stage)

@@ -67,6 +67,9 @@ class Rules:
 
         return inputs
 
+    def outputs(self, kind: type[Stage], directory: Callable[[str], Any]) -> list[Any]:
+        return [directory(own.rstrip("/")) if own.endswith("/") else own for own in kind.outputs]
+
     def results(self, experiments: Iterable[str]) -> Callable[..., list[str]]:
         return plain_errors()(lambda wildcards: [score.path for score in scores_of(self.plan, experiments)])
 

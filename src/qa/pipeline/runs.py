@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -30,15 +30,21 @@ class Part(NamedTuple):
 
 @dataclass
 class Run:
-    """One seed of one experiment. The first has the experiment's name; others add `@seed`."""
+    """One seed of one experiment. The first has the experiment's name; others add `@seed`.
+
+    One that leaves a fold of the training questions out, so that it can be scored on them, adds `+fold`.
+    """
 
     study: Study
     experiment: str
     seed: int
+    fold: int = 0
 
     @classmethod
     def named(cls, study: Study, name: str) -> Run:
-        return pick({run.name: run for run in cls.all(study, name.partition("@")[0])}, name, "run")
+        runs = cls.all(study, re.split("[@+]", name)[0])
+        runs += [own for run in runs for own in run.folds] if "+" in name else []
+        return pick({run.name: run for run in runs}, name, "run")
 
     @classmethod
     def all(cls, study: Study, experiment: str) -> list[Run]:
@@ -58,7 +64,11 @@ class Run:
 
     @property
     def name(self) -> str:
-        return self.experiment if self.seed == self.settings.seeds[0] else f"{self.experiment}@{self.seed}"
+        return (
+            self.experiment
+            + f"@{self.seed}" * (self.seed != self.settings.seeds[0])
+            + f"+{self.fold}" * bool(self.fold)
+        )
 
     def sets(self, key: str) -> list[str]:
         """The sets that a setting names, directly or by group, in the config's order."""
@@ -73,7 +83,22 @@ class Run:
         return [name for name in data.sets if name in chosen]
 
     def scored(self, split: str) -> list[Part]:
-        return self._parts(self.sets("score_on"), split)
+        sets = self.study.data.sets
+        return [Part(name, own) for name in self.sets("score_on") if (own := sets[name].standing_for(split))]
+
+    def is_folded(self, part: Part) -> bool:
+        return part.split == "train" and bool(self.study.data.sets[part.set].folds)
+
+    @cached_property
+    def learned(self) -> list[Part]:
+        """All that went into its weights."""
+        return list(dict.fromkeys(part for run in self.lineage if run.settings.epochs for part in run.train))
+
+    @property
+    def folds(self) -> list[Run]:
+        """The runs that answer for this one on the questions that it learned."""
+        counts = [self.study.data.sets[part.set].folds or 0 for part in self.learned if self.is_folded(part)]
+        return [replace(self, fold=fold) for fold in range(1, max(counts, default=0) + 1)]
 
     def require_scored(self, split: str) -> list[Part]:
         if not (parts := self.scored(split)):
@@ -101,12 +126,12 @@ class Run:
                 f"no set in {' or '.join(self.settings.train_on) or 'train_on'} has a train split. "
                 "Add one, change train_on, or set `epochs: 0` to score the encoder as it is."
             )
-        if self.settings.adversary and len({part.set for part in originals}) < 2:
-            raise self._fault(f"an adversary needs at least two domains, and only '{originals[0].set}' is trained on.")
         paraphrased, pivots = self.sets("paraphrase"), sorted(self.study.augment.pivots)
         made = [Part(*part[:2], pivot) for part in originals if part.set in paraphrased for pivot in pivots]
         if self.settings.paraphrase and not made:
             raise self._fault("paraphrase needs a pivot, and a set that is trained on. It would do nothing.")
+        if self.settings.adversary and len({part.set for part in originals}) < 2 and not made:
+            raise self._fault(f"an adversary needs at least two domains, and only '{originals[0].set}' is trained on.")
         return originals + made
 
     @property
@@ -130,7 +155,7 @@ class Run:
             return []
         trained = {part.set for part in self.train}
         in_domain = [data_set.name for data_set in self.study.data.in_domain if data_set.name in trained]
-        candidates = self._parts(in_domain, "val") if in_domain else self.scored("val")
+        candidates = self._parts(in_domain or self.sets("score_on"), "val")
         return [part for part in candidates if part not in self.train]
 
     @property
@@ -147,8 +172,10 @@ class Run:
         """An average takes every seed of its members; anything else takes this run's seed, or the first."""
         families = [Run.all(self.study, name) for name in self.settings.parents]
         if self.settings.origin in ("ensemble", "soup"):
-            return [run.owner for family in families for run in family]
-        return [next((run for run in family if run.seed == self.seed), family[0]).owner for family in families]
+            whole = [run.owner for family in families for run in family]
+        else:
+            whole = [next((run for run in family if run.seed == self.seed), family[0]).owner for family in families]
+        return [run.folds[self.fold - 1] if self.fold and self.fold <= len(run.folds) else run for run in whole]
 
     @property
     def lineage(self) -> list[Run]:
@@ -161,7 +188,7 @@ class Run:
         if (base := self.settings.extends) and self.seed in self.study.experiments[base].seeds:
             own = {"extends", "decoder", "allow_null", "seeds", "tokens_per_pass"}
             if self.settings.model_dump(exclude=own) == self.study.experiments[base].model_dump(exclude=own):
-                return Run(self.study, base, self.seed).owner
+                return Run(self.study, base, self.seed, self.fold).owner
         return self
 
     @property

@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from itertools import batched
 
 from sentencex import get_sentence_boundaries
 
@@ -10,18 +11,31 @@ from qa.data.example import Example
 Range = tuple[int, int]  # Characters, end excluded.
 AROUND = 400  # The most characters of a sentence that are kept on each side of an answer.
 _WRAPPED = re.compile(r"(?<=[^\n])\n(?=[ \t]*[^\s*#|•-])")
+# MRQA's separators, and the HTML tags of Natural Questions.
+MARKUP = re.compile(r"\[(?:PAR|TLE|DOC|SEP)\]|</?(?:P|Table|T[rdh]|[UOD]l|Li|D[dt]|H\d)(?:[ _][^<>]{0,40})?>")
 # Where a sentence that is too long may be broken, best first.
 _BREAKS = [re.compile(pattern) for pattern in (r"[.!?]\s+|\n\s*", r"[;:]\s+", r",\s+|[，。；]", r"\s+", r".")]
 
 
 def pieces(example: Example, language: str) -> list[Range]:
-    """The passage's sentences without the space between them; those that the answer crosses are one."""
-    sentences = _sentences(example.context, language)
+    """The passage's sentences without the space and markup between them; those that the answer crosses are one."""
+    edges = [0, *(edge for mark in MARKUP.finditer(example.context) for edge in mark.span()), len(example.context)]
+    sentences = [
+        (left + start, left + end)
+        for left, right in batched(edges, 2, strict=True)
+        for start, end in _sentences(example.context[left:right], language)
+    ]
     if not example.answers:
-        return list(sentences)
+        return sentences
     answer = example.answers[0]
     crossed = [(start, end) for start, end in sentences if start < answer.end and end > answer.start]
-    return sorted({*sentences} - {*crossed} | {(crossed[0][0], crossed[-1][1])})
+    reach = [answer.start, answer.end, *(edge for own in crossed for edge in own)]
+    return sorted({*sentences} - {*crossed} | {(min(reach), max(reach))})
+
+
+def answer_piece(example: Example, ranges: list[Range]) -> Range | None:
+    """That of its `pieces` which holds the answer."""
+    return next((own for own in ranges for answer in example.answers[:1] if own[0] <= answer.start < own[1]), None)
 
 
 def sentence_around(text: str, start: int, end: int) -> Range:

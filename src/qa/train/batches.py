@@ -43,8 +43,10 @@ class Batches:
         """Every epoch has the same length."""
         random = np.random.default_rng([self.seed, epoch])
         misses = random.permutation(np.flatnonzero(self.data.misses))
-        kept = misses[: round(len(misses) * self.settings.keep_empty_windows)]
-        rows = np.concatenate([np.flatnonzero(~self.data.misses), kept])
+        hits, kept = np.flatnonzero(~self.data.misses), round(len(misses) * self.settings.keep_empty_windows)
+        if (most := self.settings.max_empty_windows) is not None:
+            kept = min(kept, round(most * len(hits)))
+        rows = np.concatenate([hits, misses[:kept]])
         if self.settings.balance_domains and len(rows):
             pools = [rows[self.data.domains[rows] == domain] for domain in np.unique(self.data.domains[rows])]
             shares = np.array_split(rows, len(pools))

@@ -46,7 +46,9 @@ def cross_validate(run: Assignment, data: TrainingSet, allow_null: bool, work: P
             batches = Batches(data.where(~np.isin(data.passages, list(held))), run.settings, run.seed)
             steps = [round(share * batches.total) for share in shares]
             checkpoint = Checkpoint(work / f"fold_{fold}.safetensors", run.checkpoint_minutes)
-            loop = Loop(build_objective(run).to(team.pick_device()), batches, checkpoint, Monitor(), team)
+            loop = Loop(
+                build_objective(run, batches.data.windows).to(team.pick_device()), batches, checkpoint, Monitor(), team
+            )
             record = loop.run(batches.total, Validation(sets, allow_null, team), steps)
             scores = {own["step"]: own["val_f1"] for own in record.evaluations}
             held_out_f1 = [scores[step] for step in steps]

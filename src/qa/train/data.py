@@ -13,19 +13,28 @@ from qa.data.parquet import load_column
 from qa.errors import UserError
 from qa.text.parquet import stream_windows
 from qa.text.window import Window
-from qa.train.assignment import PartFiles
+from qa.train.assignment import Assignment, PartFiles
 from qa.train.batches import TrainingSet
+from qa.train.mismatch import mismatch
 
 
-def gather(parts: Sequence[PartFiles], settings: Training) -> tuple[TrainingSet, Counter[str]]:
-    """Originals must come before their paraphrases, which keep their source's domain and passage."""
-    domains = list(dict.fromkeys(part.set for part in parts))
+def domains(parts: Sequence[PartFiles], settings: Training) -> list[int]:
+    """Each part's. A domain is a set; with only one, an adversary tells its originals from each pivot's paraphrases."""
+    by_pivot = settings.adversary and len({part.set for part in parts}) == 1
+    names = [part.pivot if by_pivot else part.set for part in parts]
+    return list(map(list(dict.fromkeys(names)).index, names))
+
+
+def gather(run: Assignment) -> tuple[TrainingSet, Counter[str]]:
+    """Originals must come before their paraphrases, which keep their source's passage."""
+    parts, settings = run.train, run.settings
     counts: Counter[str] = Counter()
     rows: list[tuple[Window, int, bool, int]] = []
     originals: dict[tuple[str, str], Mapping[str, tuple[list[Window], int]]] = {}
     seen: set[int] = set()
-    for part in parts:
-        ids, passages, pairs = (load_column(part.examples, name) for name in ("id", "passage_key", "pair_key"))
+    for part, domain in zip(parts, domains(parts, settings), strict=True):
+        names = ("id", "passage_key", "pair_key", "fold")
+        ids, passages, pairs, folds = (load_column(part.examples, name) for name in names)
         answerable = _answerable(part)
         windows: dict[int, list[Window]] = defaultdict(list)
         for window in stream_windows(part.windows, offsets=False):
@@ -35,15 +44,21 @@ def gather(parts: Sequence[PartFiles], settings: Training) -> tuple[TrainingSet,
         for row, source in enumerate(load_column(part.examples, "source_id") if part.pivot else ids):
             original, passage = originals[part.set, part.split][source]
             own = original if settings.repeat_originals else windows[row]
-            if part.pivot and pairs[row] in seen:
+            if folds[row] and folds[row] == run.fold:
+                counts["left_out_for_the_fold"] += 1
+            elif part.pivot and pairs[row] in seen:
                 counts["paraphrases_repeated_across_pivots"] += 1
             elif settings.train_limits and _too_long(own, settings.train_limits):
                 counts["over_train_limits"] += 1
             else:
                 counts["paraphrases" if part.pivot else "questions"] += 1
                 counts["unanswerable"] += not answerable[row]
-                rows += [(w, domains.index(part.set), answerable[row] and not w.start, passage) for w in own]
+                rows += [(w, domain, answerable[row] and not w.start, passage) for w in own]
             seen.add(pairs[row])
+    if settings.mismatched and not counts["unanswerable"]:
+        made = mismatch([(row[0], row[3]) for row in rows], settings.mismatched, settings.windows.length, run.seed)
+        rows += [(window, rows[home][1], False, rows[home][3]) for window, home in made]
+        counts["mismatched"] = len(made)
     counts["windows"], counts["tokens"] = len(rows), sum(len(row[0].input_ids) for row in rows)
     columns = [np.array([row[i] for row in rows], kind) for i, kind in ((1, np.int64), (2, bool), (3, np.int64))]
     return TrainingSet([row[0] for row in rows], *columns), counts

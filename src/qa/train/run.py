@@ -24,6 +24,7 @@ from qa.train.monitor import Monitor
 from qa.train.start import build_objective, published_with_null
 from qa.train.team import ALONE, Team
 from qa.train.validation import Validation
+lazy from qa.train.probe import probe
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +42,7 @@ def take_part(run: Assignment, work: Path, target: Path, team: Team) -> None:
     for head in run.heads:
         registry.load(head)
     settings = run.settings
-    data, counts = gather(run.train, settings)
+    data, counts = gather(run)
     knows_null = counts["unanswerable"] > 0 or any(read_card(parent)["knows_null"] for parent in run.parents)
     batches = Batches(data, settings, run.seed)
     if run.train and not batches.total:
@@ -52,7 +53,7 @@ def take_part(run: Assignment, work: Path, target: Path, team: Team) -> None:
         history["cross_validation"] = cross_validate(run, data, knows_null, work, team)
         history["steps"] = round(history["cross_validation"]["chosen"] * batches.total)
 
-    objective = build_objective(run)
+    objective = build_objective(run, data.windows)
     abstained = published_with_null(run, objective.model)
     if stop := history["steps"]:
         validation = Validation([part.load() for part in run.select], knows_null, team) if run.select else None
@@ -69,6 +70,9 @@ def take_part(run: Assignment, work: Path, target: Path, team: Team) -> None:
     if not team.leads:
         return
 
+    if objective.adversary and stop:
+        history["domain_accuracy"] = probe(objective, data, run.seed)
+        log.info("The domain is read from [CLS] this often: %s", history["domain_accuracy"])
     shape = write_weights(objective.model.cpu(), target)
     for file in run.tokenizer.glob("*token*"):
         shutil.copyfile(file, target / file.name)

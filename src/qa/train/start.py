@@ -1,5 +1,6 @@
 """The weights that a run starts from."""
 
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
@@ -15,18 +16,22 @@ from qa.inference.backends.pytorch import load_model, predict
 from qa.inference.card import read_card
 from qa.models.base import QAModel
 from qa.text.cut import Cutter
+from qa.text.window import Window
 from qa.train.assignment import Assignment
+from qa.train.data import domains
 from qa.train.objective import Objective
 
 
-def build_objective(run: Assignment) -> Objective:
-    """The same run always gives the same weights."""
+def build_objective(run: Assignment, windows: Sequence[Window]) -> Objective:
+    """The same run, on the same training windows, always gives the same weights."""
     torch.manual_seed(run.seed)
     model = _model(run)
+    if run.origin == "experts" and windows:
+        model.get_submodule("gate").standardise(windows)  # type: ignore[operator]
     if not (run.settings.adversary and run.train):
         return Objective(model)
     width = model.get_submodule("encoder.stock").config.hidden_size  # type: ignore[union-attr]
-    adversary = registry.load(registry.ADVERSARY)(width, len({part.set for part in run.train}))
+    adversary = registry.load(registry.ADVERSARY)(width, len(set(domains(run.train, run.settings))))
     return Objective(model, adversary, run.settings.adversary.weight)
 
 

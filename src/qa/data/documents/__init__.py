@@ -1,6 +1,7 @@
 """The text of people's files. A kind is a module whose `read(content, path)` gives a text, or a list of pages."""
 
 from bisect import bisect_right
+from importlib import import_module
 from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
@@ -9,15 +10,15 @@ from qa.data.documents.limits import MAX_BYTES, limit_text
 from qa.data.faults import naming
 from qa.errors import UserError
 from qa.files import PathLike
-lazy from qa.data.documents import docx, html, markdown, pdf, text
 
-# Behind lambdas, so that a kind's library is imported only when such a file is read.
+PLAIN = "qa.data.documents.text"
+# Named, so that a kind's library is imported only when such a file is read.
 KINDS = {
-    (".txt", ".text", ".rst"): lambda: text,
-    (".md", ".markdown"): lambda: markdown,
-    (".html", ".htm", ".xhtml"): lambda: html,
-    (".pdf",): lambda: pdf,
-    (".docx",): lambda: docx,
+    (".txt", ".text", ".rst"): PLAIN,
+    (".md", ".markdown"): "qa.data.documents.markdown",
+    (".html", ".htm", ".xhtml"): "qa.data.documents.html",
+    (".pdf",): "qa.data.documents.pdf",
+    (".docx",): "qa.data.documents.docx",
 }
 SUFFIXES = tuple(suffix for suffixes in KINDS for suffix in suffixes)
 
@@ -35,7 +36,7 @@ class Document(NamedTuple):
 def read_document(path: PathLike) -> Document:
     """A file whose suffix is not one of `SUFFIXES` is taken for plain text, and refused if it is binary."""
     path = Path(path)
-    kind = next((load() for suffixes, load in KINDS.items() if path.suffix.lower() in suffixes), text)
+    kind = import_module(next((own for suffixes, own in KINDS.items() if path.suffix.lower() in suffixes), PLAIN))
     with naming(path):
         with path.open("rb") as file:
             # A pipe has no size to ask for.

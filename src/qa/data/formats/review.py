@@ -6,6 +6,7 @@ from qa.data.formats.records import Object, Record, Records
 from qa.data.values import NO, YES, filled, unescape_formula
 from qa.errors import quote
 
+CORRECTED = "rows that were corrected"
 _OWN = {"document", "confidence", "sentence", "reviewed", "correction"}
 _RIGHT = YES | {"ok", "okay", "right", "correct", "confirmed", "✓", "✔", "✅"}
 _WRONG = NO | {"wrong", "incorrect", "✗", "✘", "❌"}
@@ -25,7 +26,7 @@ def records(row: Object, place: str) -> Records:
     record = record._replace(document=None if filled(record.context) else row.get("document"))
     mark = _word(row.get("reviewed"))
     if filled(correction := row.get("correction")):
-        yield _labelled(record, correction, row, "rows that were corrected", _word(correction) in _NO_ANSWER)
+        yield _labelled(record, correction, row, CORRECTED, _word(correction) in _NO_ANSWER)
     elif mark in _RIGHT:
         answer = row.get("answer")
         yield _labelled(record, answer, row, "rows that were confirmed", not filled(answer))

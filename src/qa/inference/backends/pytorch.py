@@ -43,7 +43,7 @@ def predict(model: QAModel, windows: Iterable[Window]) -> Iterator[Scored]:
             yield from _fetch(*launch(group))
         return
     # A GPU works on one pass while the host hands out the one before, and gathers the one after.
-    running = None
+    running: tuple[list[Window], Output] | None = None
     for group in groups:
         finished = _fetch(*running) if running else []
         running = launch(group)

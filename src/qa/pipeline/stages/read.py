@@ -1,15 +1,16 @@
 import logging
+import os
 from pathlib import Path
 
 from qa.errors import UserError, pick
-from qa.files import write_json
+from qa.files import digest_path, write_json
 from qa.pipeline.stage import Machine, Needs, Resources, Stage
 from qa.pipeline.stages.download import require_unchanged, source_file
 lazy from qa.config.schema import Split, Study
 lazy from qa.data.check import describe
 lazy from qa.data.parquet import write_examples
 lazy from qa.data.read import Use, read_file
-lazy from qa.data.split import sample, split_by_passage
+lazy from qa.data.split import deal_folds, sample, split_by_passage
 lazy from qa.pipeline.job import Job
 lazy from qa.pipeline.plan import Plan
 
@@ -31,8 +32,12 @@ class Read(Stage):
         inputs, file = source_file(source, plan, f"the set '{self.set}'")
         cut = data_set.split.model_dump() if data_set.split and self.split in data_set.split.parts else None
         limit = getattr(data_set, f"max_{self.split}")
-        seed = plan.study.data_seed if cut or limit else None
-        return Needs(inputs, {"file": file, "split": cut, "limit": limit, "data_seed": seed})
+        folds = data_set.folds if self.split == "train" else None
+        seed = plan.study.data_seed if cut or limit or folds else None
+        named = () if inputs else plan.documents(Path(file["path"]).expanduser())
+        documents = {os.path.relpath(path, Path(file["path"]).expanduser().parent): plan.digest(path) for path in named}
+        settings = {"file": file, "documents": documents, "split": cut, "limit": limit, "folds": folds}
+        return Needs(inputs, settings | {"data_seed": seed})
 
     def resources(self, study: Study, machine: Machine) -> Resources:
         return Resources(mem_mb=4000)
@@ -41,12 +46,18 @@ class Read(Stage):
         settings = job.settings
         reading = read_file(path := Path(settings["file"]["path"]).expanduser())
         require_unchanged(settings["file"])
+        if [digest_path(own) for own in reading.documents] != list(settings["documents"].values()):
+            reading.require(Use.ASK)
+            raise UserError(f"a document that {path} names changed while the workflow ran. Run it again.")
         examples = reading.require(Use.TRAIN if self.split == "train" else Use.SCORE)
         if self.split == "train" and not examples[0].labelled:
             raise UserError(f"{path} has no answers to train on. A table needs a column named 'answer'.")
         if settings["split"]:
-            examples = split_by_passage(examples, Split(**settings["split"]), settings["data_seed"])[self.split]
-        examples = sample(examples, settings["limit"], settings["data_seed"])
+            parts = split_by_passage(examples, Split(**settings["split"]), settings["data_seed"], reading.corrected)
+            examples = parts[self.split]
+        examples = sample(examples, settings["limit"], settings["data_seed"], reading.corrected)
+        if settings["folds"]:
+            examples = deal_folds(examples, settings["folds"], settings["data_seed"])
         write_examples(examples, self.path)
 
         reading.notes["answers not found where stated"] = len(reading.problems)

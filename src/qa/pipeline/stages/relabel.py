@@ -4,7 +4,7 @@ from qa.files import read_json, write_json
 from qa.pipeline.stage import Needs, Stage
 from qa.pipeline.stages.read import Read
 from qa.pipeline.stages.translate import Translate
-lazy from qa.augment.relabel import relabel
+lazy from qa.augment.relabel import Relabeller
 lazy from qa.data.parquet import load_examples, write_examples
 lazy from qa.pipeline.job import Job
 lazy from qa.pipeline.plan import Plan
@@ -18,7 +18,11 @@ class Relabel(Stage):
 
     set: str
     trip: str
-    outputs = ("results/augmented/{set}/{trip}.parquet", "results/augmented/{set}/{trip}.json")
+    outputs = (
+        "results/augmented/{set}/{trip}.parquet",
+        "results/augmented/{set}/{trip}.json",
+        "results/refused/{set}/{trip}.json",
+    )
 
     def needs(self, plan: Plan) -> Needs:
         trips = Translate(self.set, self.trip)
@@ -28,7 +32,8 @@ class Relabel(Stage):
 
     def make(self, job: Job) -> None:
         trips = read_json(job.inputs["trips"])
-        kept, counts = relabel(load_examples(job.inputs["examples"]), trips, **job.settings)
+        relabeller = Relabeller(trips, **job.settings)
+        kept = list(relabeller(load_examples(job.inputs["examples"])))
         write_examples(
             [paraphrase.example for paraphrase in kept],
             self.path,
@@ -36,9 +41,15 @@ class Relabel(Stage):
             pivot=[job.settings["pivot"]] * len(kept),
             repeat=[paraphrase.repeat for paraphrase in kept],
             similarity=[paraphrase.similarity for paraphrase in kept],
+            reworded=[paraphrase.reworded for paraphrase in kept],
         )
-        write_json(counts | trips["counts"], self.paths[1])
-        log.info("%(kept)d kept, %(duplicate)d duplicate, %(dropped)d dropped.", counts)
+        write_json(relabeller.counts | trips["counts"], self.paths[1])
+        write_json(relabeller.refused, self.paths[2])
+        log.info(
+            "%(kept)d kept, %(answer_sentence_reworded)d of them with the answer's sentence reworded; "
+            "%(duplicate)d duplicate, %(dropped)d dropped.",
+            relabeller.counts,
+        )
 
 
 def examples_of(part: Part) -> Stage:

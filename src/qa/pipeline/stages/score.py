@@ -1,6 +1,7 @@
 import logging
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 from qa.files import read_json, write_json
 from qa.pipeline.stage import Needs, Stage
@@ -30,20 +31,21 @@ class Score(Stage):
     def needs(self, plan: Plan) -> Needs:
         runs, split = Run.all(plan.study, self.experiment), self.split
         first, parts = runs[0], runs[0].require_scored(split)
-        trained = list(dict.fromkeys(part for run in first.lineage if run.settings.epochs for part in run.train))
+        trained = first.learned
         inputs: dict[str, Sequence[Stage]] = {
             "answers": [Decode(split, run.name) for run in runs],
             "models": [Deliver(run.name) for run in runs],
-            "scores": [Predict(split, run.owner.name) for run in runs],
+            "scores": [Predict.of(run, split) for run in runs],
             "examples": [examples_of(part) for part in parts],
             "trained_on": [examples_of(part) for part in trained],
         }
         uses = {
-            "seen in training": any(part in trained for part in parts),
+            "seen in training": any(part in trained and not first.is_folded(part) for part in parts),
             "chose the checkpoint": any(part in run.select for run in first.lineage for part in parts),
-            "tuned the decoder": split == "val" and first.fits_decoder,
+            "tuned the decoder": first.fits_decoder and not set(parts).isdisjoint(first.scored("val")),
         }
         settings = first.settings.model_dump(exclude={"extends", "tokens_per_pass"})
+        settings["folded"] = [part.set for part in parts if first.is_folded(part)]
         return Needs(inputs, settings | {"optimistic": [use for use, applies in uses.items() if applies]})
 
     def make(self, job: Job) -> None:
@@ -59,6 +61,8 @@ class Score(Stage):
                 for seed, run in zip(settings["seeds"], runs, strict=True)
             },
             "optimistic": settings.pop("optimistic"),
+            "cross_validated": settings.pop("folded"),
+            "domain_accuracy": _domain_accuracy(inputs["models"]),
             "seen_in_training": seen_in_training(inputs["examples"], inputs["trained_on"])
             | {"repeated": len(repeated)},
             "settings": settings,
@@ -83,6 +87,12 @@ def scores_of(plan: Plan, experiments: Iterable[str], splits: Sequence[str] = ("
         for name in experiments
         for split in [split for split in splits if plan.run(name).scored(split)] or splits
     ]
+
+
+def _domain_accuracy(folders: Iterable[str]) -> Any:
+    """For an adversarial model: whether the domain can still be read."""
+    each = [read_json(Path(folder, "training.json")).get("domain_accuracy") for folder in folders]
+    return mean_over_seeds(each) if all(each) else None
 
 
 def _precision(folders: Iterable[str], name: str) -> str | None:

@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,7 +12,7 @@ lazy from qa.data.parquet import digest_table
 lazy from qa.inference.card import read_card, write_card
 lazy from qa.pipeline.job import Job
 lazy from qa.pipeline.plan import Plan
-lazy from qa.pipeline.runs import Part, Run
+lazy from qa.pipeline.runs import NotInStudy, Part, Run
 lazy from qa.train.assignment import Assignment, PartFiles
 lazy from qa.train.run import train
 
@@ -28,7 +29,11 @@ class Train(Stage):
 
     @classmethod
     def stored(cls, plan: Plan) -> set[Self]:
-        return {cls(run.owner.name) for name in plan.study.experiments for run in Run.all(plan.study, name)}
+        runs = [run.owner for name in plan.study.experiments for run in Run.all(plan.study, name)]
+        for run in list(runs):
+            with suppress(NotInStudy):
+                runs += run.folds
+        return {cls(run.name) for run in runs}
 
     def needs(self, plan: Plan) -> Needs:
         run, study = plan.run(self.run), plan.study
@@ -40,7 +45,7 @@ class Train(Stage):
             "windows": [Tokenize.of(run, Part(*part)) for part in used],
             "parents": [Train(parent.name) for parent in run.parents],
         }
-        settings = run.training | {"seed": run.seed, "origin": run.settings.origin, "data": parts}
+        settings = run.training | {"seed": run.seed, "fold": run.fold, "origin": run.settings.origin, "data": parts}
         options = study.model_dump(include={"checkpoint_minutes", "workers"})
         options |= {"tokens_per_pass": run.settings.tokens_per_pass, "heads": run.heads}
         return Needs(inputs, settings, options, run.modules, CHECKPOINT_CHOICE)
@@ -51,12 +56,13 @@ class Train(Stage):
 
     def make(self, job: Job) -> None:
         inputs, training, options = job.inputs, job.settings, dict(job.options)
-        seed, origin, parts = (training.pop(key) for key in ("seed", "origin", "data"))
+        seed, fold, origin, parts = (training.pop(key) for key in ("seed", "fold", "origin", "data"))
         files = dict(zip(_distinct(parts), zip(inputs["examples"], inputs["windows"], strict=True), strict=True))
         options |= {use: [PartFiles._make([*part, *files[tuple(part)]]) for part in own] for use, own in parts.items()}
         run = Assignment(
             settings=Training(**training, tokens_per_pass=options.pop("tokens_per_pass")),
             seed=seed,
+            fold=fold,
             origin=origin,
             tokenizer=Path(inputs["tokenizer"]),
             parents=[Path(parent) for parent in inputs["parents"]],

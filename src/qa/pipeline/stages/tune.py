@@ -50,7 +50,7 @@ class Tune(Stage):
 
 def unseen_validation(run: Run) -> list[str]:
     """The sets that confidence can be fitted on: a model is too sure of what it was trained on."""
-    return [part.set for part in run.scored("val") if not any(part in own.train for own in run.owner.lineage)]
+    return [part.set for part in run.scored("val") if run.is_folded(part) or part not in run.learned]
 
 
 def decoder_modules(*methods: str) -> list[str]:
