@@ -17,8 +17,8 @@ Row = dict[str, Any]
 def save_all(examples: list[Example], folder: Path) -> dict[str, Path]:
     """Ids are made afresh, so `examples` may hold copies."""
     examples = [example._replace(id=f"q{i}") for i, example in enumerate(examples)]
-    squad = {"data": [{"paragraphs": list(_passages(examples, _squad))}]}
-    mrqa = "\n".join(map(json.dumps, _passages(examples, _mrqa)))
+    squad = {"data": [{"paragraphs": list(by_passage(examples, squad_question))}]}
+    mrqa = "\n".join(map(json.dumps, by_passage(examples, mrqa_question)))
     paths = {}
     for name, suffix, content in [
         ("SQuAD JSON", "json", json.dumps(squad).encode()),
@@ -37,17 +37,17 @@ def save_all(examples: list[Example], folder: Path) -> dict[str, Path]:
     return paths
 
 
-def _passages(examples: list[Example], question: Callable[[Example], Row]) -> Iterator[Row]:
+def by_passage(examples: list[Example], question: Callable[[Example], Row]) -> Iterator[Row]:
     for context, own in groupby(examples, lambda example: example.context):
         yield {"context": context, "qas": list(map(question, own))}
 
 
-def _squad(example: Example) -> Row:
+def squad_question(example: Example) -> Row:
     answers = [{"text": span.text, "answer_start": span.start} for span in example.answers]
     return {"id": example.id, "question": example.question, "answers": answers}
 
 
-def _mrqa(example: Example) -> Row:
+def mrqa_question(example: Example) -> Row:
     return {
         "qid": example.id,
         "question": example.question,

@@ -22,7 +22,7 @@ from typing import Any
 
 import pandas as pd
 from bench import PRETRAINED
-from formats import _mrqa, _passages, _squad
+from formats import by_passage, mrqa_question, squad_question
 
 from qa.config.load import default_study
 from qa.data.example import Example
@@ -58,10 +58,10 @@ def write_set(name: str, examples: list[Example], folder: Path) -> dict[str, Pat
         if name == "squad2":
             titles = [*default_study().data.sets[name].split.val, *map(str, range(SQUAD2_ARTICLES))]
             articles = zip(titles, batched(own, -(-total // SQUAD2_ARTICLES), strict=False), strict=False)
-            data = [{"title": title, "paragraphs": list(_passages(rows, _squad))} for title, rows in articles]
+            data = [{"title": title, "paragraphs": list(by_passage(rows, squad_question))} for title, rows in articles]
             path.write_text(json.dumps({"data": data}))
         else:
-            lines = "\n".join(map(json.dumps, _passages(own, _mrqa)))
+            lines = "\n".join(map(json.dumps, by_passage(own, mrqa_question)))
             path.write_bytes(gzip.compress(lines.encode(), compresslevel=1, mtime=0))
     return paths
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
-from typing import Any, ClassVar, NamedTuple, Self, dataclass_transform
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, dataclass_transform
 
-lazy from qa.config.schema import Study
-lazy from qa.pipeline.job import Job
-lazy from qa.pipeline.plan import Plan
+if TYPE_CHECKING:
+    from qa.config.schema import Study
+    from qa.pipeline.job import Job
+    from qa.pipeline.plan import Plan
 
 
 @dataclass
