@@ -8,7 +8,20 @@ from studies import Study
 
 from qa.paths import PACKAGE
 
-ORDER = ["config", "data", "text", "augment", "models", "inference", "search", "evaluate", "train", "pipeline", "cli"]
+ORDER = [
+    "config",
+    "data",
+    "text",
+    "augment",
+    "models",
+    "inference",
+    "search",
+    "evaluate",
+    "export",
+    "train",
+    "pipeline",
+    "cli",
+]
 BASE = {"errors", "files", "hardware", "hub", "paths", "progress"}
 STAGE = """
 from qa.files import read_json, write_json

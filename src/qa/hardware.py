@@ -47,6 +47,11 @@ def limit_threads(threads: int) -> None:
         os.environ[f"{name}_NUM_THREADS"] = str(threads)
 
 
+def usable_cores() -> int:
+    threads = os.environ.get("OMP_NUM_THREADS", "")
+    return max(int(threads), 1) if threads.isdigit() else os.process_cpu_count() or 1
+
+
 def may_have_gpu() -> bool:
     """Whether NVIDIA's or AMD's driver is there and in view. Quick, since it does not ask torch."""
     driver = shutil.which("nvidia-smi") or any(Path("/dev", name).exists() for name in ("nvidiactl", "kfd"))

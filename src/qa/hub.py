@@ -42,6 +42,10 @@ def fetch(name: str, revision: str | None = None) -> Pretrained:
     return Pretrained(name, digest_path(folder) if is_folder else folder.name)
 
 
+def locate(model: str | Path, revision: str | None = None) -> Path:
+    return Path(model) if Path(model).is_dir() else fetch(str(model), revision).folder()
+
+
 def require_weights(folder: Path, name: str) -> None:
     if not _has_weights(folder):
         raise UserError(f"{name} has no weights: neither model.safetensors nor pytorch_model.bin.")

@@ -13,7 +13,7 @@ from importlib import import_module
 from qa import __version__
 from qa.errors import UserError
 
-COMMANDS = ("init", "check", "predict", "ask", "extract", "score", "prune")
+COMMANDS = ("init", "check", "predict", "ask", "extract", "score", "export", "prune")
 
 
 def parser() -> argparse.ArgumentParser:
@@ -41,6 +41,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 1
     except (UserError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
+        return 1
+    except ModuleNotFoundError as error:
+        print(f"Error: this needs {error.name}, which is not installed. Install robust-qa whole.", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130

@@ -16,7 +16,7 @@ lazy from qa.models.storage import read_weights
 
 Predict = Callable[[Iterable[Window]], Iterator[Scored]]
 # By the card's `backend`. Each is called as `open_torch` is.
-BACKENDS = {"torch": "qa.inference.backend:open_torch"}
+BACKENDS = {"torch": "qa.inference.backend:open_torch", "openvino": "qa.inference.backends.exported:open_exported"}
 
 
 class Backend(NamedTuple):
@@ -38,5 +38,4 @@ def open_torch(folder: Path, shape: dict[str, Any], device: Any, precision: str)
     except (RuntimeError, AssertionError, TypeError, ImportError) as error:
         raise UserError(f"device: {device!r} cannot be used here: {str(error).splitlines()[0]}") from None
     model = prepare(read_weights(folder, shape), device, precision)
-    limits = [vars(module)["longest"] for module in model.modules() if "longest" in vars(module)]
-    return Backend(partial(predict, model), min(limits, default=None))
+    return Backend(partial(predict, model), model.longest)

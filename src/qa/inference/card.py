@@ -9,7 +9,7 @@ lazy from qa.inference.answers import Decoder
 lazy from qa.inference.confidence import Calibration
 
 CARD = "qa.json"
-FORMAT = 1
+FORMAT, EXPORTED_FORMAT = 1, 2
 
 
 def write_card(card: dict[str, Any], folder: PathLike) -> None:
@@ -20,7 +20,7 @@ def read_card(folder: PathLike) -> dict[str, Any]:
     path = Path(folder, CARD)
     try:
         card: dict[str, Any] = read_json(path)
-        newer = card["format"] > FORMAT
+        newer = card["format"] > EXPORTED_FORMAT
     except ValueError, KeyError, TypeError:
         raise UserError(f"{path} is damaged.") from None
     if newer:

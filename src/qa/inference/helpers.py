@@ -1,6 +1,5 @@
 """Decode in helper processes, once decoding is what keeps a fast model waiting."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future
@@ -8,7 +7,9 @@ from itertools import batched
 from time import perf_counter
 from typing import Any
 
-lazy from joblib.externals.loky import cpu_count, get_reusable_executor
+lazy from joblib.externals.loky import get_reusable_executor
+
+from qa.hardware import usable_cores
 
 # Helpers take a moment to start, and pay only where the work is a fair part of the whole.
 LEAST_SECONDS, LEAST_SHARE = 0.25, 0.2
@@ -26,14 +27,9 @@ def starmap[T](function: Callable[..., T], calls: Iterable[Sequence[Any]]) -> It
         busy += (now := perf_counter()) - start
         yield result
         if helpers is None and busy > max(LEAST_SECONDS, LEAST_SHARE * (now - began)):
-            helpers = min(_cores() - 1, MOST_HELPERS)
+            helpers = min(usable_cores() - 1, MOST_HELPERS)
             if helpers >= FEWEST_HELPERS:
                 yield from _helped(function, remaining, helpers)
-
-
-def _cores() -> int:
-    threads = os.environ.get("OMP_NUM_THREADS", "")
-    return int(threads if threads.isdigit() else cpu_count())
 
 
 def _helped[T](function: Callable[..., T], calls: Iterator[Sequence[Any]], helpers: int) -> Iterator[T]:

@@ -14,10 +14,10 @@ from qa.config.schema import Settings
 from qa.data.example import Example
 from qa.data.read import check_texts
 from qa.errors import UserError
-from qa.hub import fetch, require_weights
+from qa.hub import locate, require_weights
 from qa.inference.abstention import can_abstain
 from qa.inference.answers import Answer, Decoder
-from qa.inference.backend import Predict, open_backend
+from qa.inference.backend import Backend, open_backend
 from qa.inference.card import CARD, may_answer_null, read_card
 from qa.inference.excerpts import Collection, Found, Reading
 from qa.inference.helpers import starmap
@@ -27,7 +27,9 @@ from qa.text.tokenizer import pretrained_tokenizer
 from qa.text.window import Scored, by_question
 
 PASSAGES = 8  # Read for a question: about four windows' worth.
-STOCK = {"shape": {"architecture": "transformer", "head": "linear"}}  # The card of a model from elsewhere.
+STOCK: dict[str, Any] = {
+    "shape": {"architecture": "transformer", "head": "linear"}
+}  # The card of a model from elsewhere.
 
 
 class _Counts(Settings):
@@ -43,8 +45,9 @@ class Reader:
     'under the mat'
     """
 
-    def __init__(self, predict: Predict, cutter: Cutter, decoder: Decoder, search_decoder: Decoder) -> None:
-        self.predict, self.cutter, self.decoder, self.search_decoder = predict, cutter, decoder, search_decoder
+    def __init__(self, backend: Backend, cutter: Cutter, decoder: Decoder, search_decoder: Decoder) -> None:
+        self.predict, self.longest = backend
+        self.cutter, self.decoder, self.search_decoder = cutter, decoder, search_decoder
 
     @classmethod
     def load(
@@ -84,20 +87,20 @@ class Reader:
         options = validate(Options, {name: given[name] for name in Options.model_fields}, "")
         if head:
             registry.load(registry.HEADS.get(head, head))
-        folder = Path(model) if Path(model).is_dir() else fetch(str(model), revision).folder()
+        folder = locate(model, revision)
         if (folder / CARD).exists():
             card, tokenizer = read_card(folder), Tokenizer.from_file(str(folder / "tokenizer.json"))
         else:
             require_weights(folder, str(model))
             card, tokenizer = STOCK, pretrained_tokenizer(folder, str(model)).backend_tokenizer
-        predict, longest = open_backend(folder, card, device, precision)
-        cutter = Cutter(tokenizer, options.windows(card, longest))
+        backend = open_backend(folder, card, device, precision)
+        cutter = Cutter(tokenizer, options.windows(card, backend.longest))
         if allow_null is None and card is STOCK:
-            allow_null = can_abstain(predict, cutter)
+            allow_null = can_abstain(backend.predict, cutter)
             cutter.counts.clear()
         elif allow_null is None:
             allow_null = may_answer_null(card, card.get("decoder", {}).get("allow_null"))
-        return cls(predict, cutter, options.decoder(card, allow_null), options.decoder(card, allow_null, "practical"))
+        return cls(backend, cutter, options.decoder(card, allow_null), options.decoder(card, allow_null, "practical"))
 
     def answer(self, question: str, context: str, top_k: int = 1) -> list[Answer]:
         """The `top_k` best answers, best first. They neither overlap nor repeat."""

@@ -23,6 +23,7 @@ from torch.distributed import TCPStore
 
 from qa.errors import UserError
 from qa.files import writing
+from qa.hardware import usable_cores
 from qa.train.assignment import Assignment
 from qa.train.checkpoint import on_stop_signals
 
@@ -57,10 +58,10 @@ def launch(run: Assignment, work: Path, target: Path) -> None:
 
 
 def _here(command: list[str], workers: int) -> Iterator[tuple[list[str], dict[str, str]]]:
-    cores = int(os.environ.get("OMP_NUM_THREADS") or os.cpu_count() or 1)
+    threads = str(max(usable_cores() // workers, 1))
     shared = {f"{name}_SOCKET_IFNAME": LOOPBACK for name in ("GLOO", "NCCL")}
     for rank in map(str, range(workers)):
-        yield command, shared | {"RANK": rank, "LOCAL_RANK": rank, "OMP_NUM_THREADS": str(max(cores // workers, 1))}
+        yield command, shared | {"RANK": rank, "LOCAL_RANK": rank, "OMP_NUM_THREADS": threads}
 
 
 def _across(command: list[str], workers: int, nodes: int) -> Iterator[tuple[list[str], dict[str, str]]]:

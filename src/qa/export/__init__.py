@@ -1,0 +1,3 @@
+"""Small, fast copies of a model, which answer on a CPU without torch."""
+
+MAX_LOSS = 0.5  # Points of F1, unless the user allows more.
