@@ -83,17 +83,23 @@ experiments:
     epochs: 3
     cross_validation: {folds: 4, checks: 6}
   few_shot_aug: {extends: few_shot, paraphrase: [out_of_domain], epochs: 1}
-  best:                        # for a hundred or so questions per target set; docs/results.md has the search
+  untuned:                     # what to hold `best` against: its start, under its decoder
+    extends: baseline
+    decoder: &practical {method: consensus, rule: practical}
+  best:                        # for a hundred or so questions per target set
     extends: baseline
     start_from: baseline
     train_on: [out_of_domain]
-    keep_empty_windows: 0.25
-    epochs: 2
-    learning_rate: 3.0e-5
+    max_empty_windows: 1.0
+    mismatched: 0.33
+    epochs: 4
+    min_steps: 24
+    batch_size: 8
+    learning_rate: 4.0e-5
     schedule: linear
     warmup: 0.1
     checkpoint: last
-    decoder: {method: consensus}
+    decoder: *practical
   balanced: {extends: originals, balance_domains: true}
   ensemble: {extends: baseline, ensemble: [baseline, aug, dat, dat_aug]}
   soup: {extends: baseline, soup: [baseline, aug, dat, dat_aug]}

@@ -66,6 +66,6 @@ def run_only_code_that_is_in_the_key():
         missed = {
             f"{m}.{name}" for m, name in called if m not in job.recipe["code"] and "<" not in name and "__" not in name
         }
-        assert not {name for name in missed if not name.startswith(excused)}
+        assert not (missed := {name for name in missed if not name.startswith(excused)}), missed
 
     kind.make = watched

@@ -6,7 +6,7 @@ from itertools import islice
 import numpy as np
 import pytest
 import torch
-from tiny import CPU, sample, settings, tokenizer, training_set, windows_of
+from tiny import CPU, labelled, sample, settings, tokenizer, training_set, windows_of
 from transformers import AutoModelForQuestionAnswering
 
 from qa.config.load import default_study
@@ -21,9 +21,11 @@ from qa.models.transformer import TransformerModel
 from qa.train.batches import Batches
 from qa.train.checkpoint import Checkpoint, Stopped
 from qa.train.loop import Loop
+from qa.train.mismatch import mismatch
 from qa.train.monitor import Monitor
 from qa.train.objective import Objective
 from qa.train.optimizer import Optimizer
+from qa.train.probe import probe
 from qa.train.validation import Validation
 
 WHOLE = default_study().defaults.windows
@@ -268,6 +270,32 @@ def test_a_nan_loss_stops_the_run(encoders, tmp_path):
         fit(adversarial(encoders, 1.0), three_domains(), tmp_path, learning_rate=1e30)
 
 
+def test_a_mismatched_window_is_one_passages_question_on_another():
+    examples = sample("leases")
+    windows = windows_of(examples, sizes=WHOLE)
+    made = mismatch([(window, hash(examples[window.example].context)) for window in windows], 0.5, WHOLE.length, 0)
+    assert len(made) == 16
+    for window, home in made:
+        asker, host = examples[window.example], examples[windows[home].example]
+        (wanted,) = windows_of([labelled(asker.question, host.context)], sizes=WHOLE)
+        assert (window[1:-2], window.input_ids.tolist()) == (wanted[1:-2], wanted.input_ids.tolist())
+        assert not any(e.context == host.context and e.question == asker.question for e in examples)
+
+
+@pytest.mark.parametrize("readable", [True, False])
+def test_the_probe_reads_a_domain_that_is_there_and_no_other(encoders, readable):
+    windows, dice = three_domains().windows[:60] * 5, np.random.default_rng(0)
+    domains = dice.integers(3, size=len(windows))
+    if readable:
+        windows = [
+            w._replace(input_ids=np.r_[9 + own, w.input_ids[1:]]) for w, own in zip(windows, domains, strict=True)
+        ]
+    data = training_set(windows, domains)
+    data.passages = np.arange(len(windows))
+    found = probe(adversarial(encoders, 1.0), data, 0)
+    assert found["probe"] == pytest.approx(1 if readable else found["chance"], abs=0.15)
+
+
 def test_sampling():
     data = training_set(list(range(100)), [0] * 90 + [1] * 10)
     data.misses[:40] = True
@@ -283,6 +311,8 @@ def test_sampling():
     assert sorted(epoch()) == list(range(100))
     assert epoch() != epoch(1)
     assert Counter(row < 40 for row in epoch(keep_empty_windows=0.25)) == {True: 10, False: 60}
+    assert Counter(row < 40 for row in epoch(max_empty_windows=0.5)) == {True: 30, False: 60}
+    assert [Batches(data, settings(epochs=epochs, min_steps=9), 0).total for epochs in (0, 1, 2)] == [0, 9, 14]
     assert Counter(row < 90 for row in epoch(balance_domains=True)) == {True: 50, False: 50}
 
 

@@ -1,4 +1,4 @@
-# A study that two cores finish in minutes. It is laid over robust-qa's own config.yaml, which has every default.
+# A study that two cores finish in minutes. It is laid over robust-qa's defaults and the papers' study.
 data:
   in_domain:
     - {name: encyclopedia, file: data/encyclopedia.json, split: {train: 0.8, val: 0.2}}

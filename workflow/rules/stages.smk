@@ -26,6 +26,6 @@ for qa_stage in all_stages():
             command=qa_rules.command(qa_stage),
         # Not `script`, which reruns a rule whenever its file is newer, as it is after any reinstall.
         shell:
-            "exec {params.command:q} {threads} {resources.gpu}"
+            "exec {params.command:q} {threads} {resources.own_gpus}"
 
     workflow.get_rule(qa_stage.name).docstring = qa_stage.__doc__

@@ -20,6 +20,7 @@ revisions: {}                  # Hub name: commit, to pin a model
 checkpoint_minutes: 10
 gpus_per_job: auto             # 0 or 1; auto: 1 under the Slurm profile or where there is a GPU
 workers: 1                     # processes, one a GPU, that train one model
+nodes: 1                       # under Slurm: the machines that those are spread over
 
 # What an experiment has unless it, or one that it extends, says otherwise.
 defaults:
@@ -51,6 +52,7 @@ defaults:
   train_limits: null           # {context, question, answer}: skip examples with more tokens
 
   epochs: 3
+  min_steps: 0                 # a very small set gets more epochs, to reach this
   max_steps: null
   batch_size: 16
   tokens_per_pass: null        # a larger batch is run in parts, its gradients added up; null: what suits the device

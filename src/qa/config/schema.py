@@ -258,6 +258,7 @@ class Training(Settings):
     mismatched: Share
     train_limits: TrainLimits | None
     epochs: Annotated[int, Field(ge=0)]
+    min_steps: Annotated[int, Field(ge=0)]
     max_steps: Count | None
     batch_size: Count
     tokens_per_pass: Count | None
@@ -332,7 +333,14 @@ class Study(Settings):
     checkpoint_minutes: NonNegative
     gpus_per_job: Literal["auto", 0, 1]
     workers: Count
+    nodes: Count
     defaults: Experiment
     experiments: dict[Name, Experiment]
     targets: dict[Name, Names]
     report: Report
+
+    @model_validator(mode="after")
+    def _even_nodes(self) -> Self:
+        if self.workers % self.nodes:
+            raise ValueError(f"workers: {self.workers} cannot be shared evenly among {self.nodes} nodes")
+        return self

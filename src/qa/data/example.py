@@ -26,6 +26,7 @@ class Example(NamedTuple):
     labelled: bool = False
     title: str = ""
     fold: int = 0  # From 1, in a set that is cross-validated.
+    corrected: bool = False  # A person put a model's answer right.
 
     @property
     def unanswerable(self) -> bool:

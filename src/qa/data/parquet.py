@@ -24,6 +24,7 @@ SCHEMA = pa.schema(
         "labelled": pa.bool_(),
         "title": pa.string(),
         "fold": pa.int32(),
+        "corrected": pa.bool_(),
     },
     metadata={"format": "1"},
 )

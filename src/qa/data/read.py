@@ -51,7 +51,6 @@ class Reading(Source):
     problems: list[Problem] = field(default_factory=list)
     notes: Counter[str] = field(default_factory=Counter)
     documents: list[Path] = field(default_factory=list)  # The files that a sheet names, and that were read.
-    corrected: set[str] = field(default_factory=set)  # The ids of rows in which a person put a model right.
     places: dict[str, str] = field(default_factory=dict)  # Where in the file each id is.
 
     def require(self, use: Use) -> list[Example]:
@@ -84,9 +83,7 @@ def read_file(path: PathLike) -> Reading:
             except UserError as error:
                 reading.problems.append(Problem(record.place, str(error), Use.ASK))
                 continue
-            reading.examples.append(example)
-            if CORRECTED in record.notes:
-                reading.corrected.add(example.id)
+            reading.examples.append(example._replace(corrected=True) if CORRECTED in record.notes else example)
             labelled |= example.labelled
             if not example.labelled and not record.blank_is_null:
                 blanks.append(record.place)

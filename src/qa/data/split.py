@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import cache
 
 from qa.config.schema import Split
@@ -10,17 +10,15 @@ from qa.data.example import Example, fingerprint
 from qa.errors import UserError, suggest
 
 
-def sample(examples: Sequence[Example], limit: int | None, seed: int, corrected: Collection[str] = ()) -> list[Example]:
-    """At most `limit` examples, in the file's order; and besides, those whose ids are `corrected`."""
+def sample(examples: Sequence[Example], limit: int | None, seed: int) -> list[Example]:
+    """At most `limit` examples, in the file's order; and besides, every correction."""
     if limit is None or limit >= len(examples):
         return list(examples)
     drawn = set(random.Random(seed).sample(range(len(examples)), limit))
-    return [example for row, example in enumerate(examples) if row in drawn or example.id in corrected]
+    return [example for row, example in enumerate(examples) if row in drawn or example.corrected]
 
 
-def split_by_passage(
-    examples: Sequence[Example], split: Split, seed: int, corrected: Collection[str] = ()
-) -> dict[str, list[Example]]:
+def split_by_passage(examples: Sequence[Example], split: Split, seed: int) -> dict[str, list[Example]]:
     """Cut into `split.parts`, each as near to its size as whole passages allow. Corrections are trained on."""
     key = cache(fingerprint)
     passages: dict[int, list[Example]] = defaultdict(list)
@@ -29,7 +27,7 @@ def split_by_passage(
     # Ordered by a hash, so that sorting the file or adding a few rows moves few passages.
     free = sorted(passages, key=lambda passage: fingerprint(str(seed), str(passage)))
     *cut, rest = parts = split.parts
-    owners = {key(example.context): "train" for example in examples if example.id in corrected and "train" in parts}
+    owners = {key(example.context): "train" for example in examples if example.corrected and "train" in parts}
     free = [passage for passage in free if passage not in owners]
     for part in sorted(cut, key=lambda part: not isinstance(getattr(split, part), list)):
         size = getattr(split, part)

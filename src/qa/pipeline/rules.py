@@ -75,8 +75,13 @@ class Rules:
 
     def resources(self, kind: type[Stage]) -> dict[str, Any]:
         """A cluster profile caps how many jobs of a rule run at once through `<rule>_jobs`."""
-        counted = {f"{kind.name}_jobs": 1} if kind.runs_model else {}
-        return {name: self.resource(kind, name) for name in ("mem_mb", "runtime", "gpu")} | counted
+        asked: dict[str, Any] = {name: self.resource(kind, name) for name in ("mem_mb", "runtime", "gpu")}
+        asked |= {"own_gpus": (gpus := asked["gpu"])} | ({f"{kind.name}_jobs": 1} if kind.runs_model else {})
+        if (nodes := kind.nodes(self.study)) > 1:
+            # `mpi` leaves srun to the job. `gres` counts by the node, where `gpu` could be spread unevenly.
+            asked |= {"nodes": nodes, "mpi": "srun", "tasks": self.study.workers, "tasks_per_gpu": 0, "gpu": 0}
+            asked["gres"] = lambda wildcards: f"gpu:{count}" if (count := gpus(wildcards, 1)) else ""
+        return asked
 
     def resource(self, kind: type[Stage], name: str) -> Callable[..., int]:
         def resource(wildcards: Any, attempt: int) -> int:

@@ -47,7 +47,7 @@ class Resources(NamedTuple):
     mem_mb: int = 2000
     runtime: int = 20  # Minutes.
     threads: int = 1
-    gpu: int = 0
+    gpu: int = 0  # On each node.
 
 
 @dataclass_transform(frozen_default=True)
@@ -81,6 +81,10 @@ class Stage:
     def is_local(cls, study: Study) -> bool:
         """Whether it stays on a cluster's login node."""
         return not cls.runs_model
+
+    @classmethod
+    def nodes(cls, study: Study) -> int:
+        return 1
 
     @classmethod
     def stored(cls, plan: Plan) -> Iterable[Self]:

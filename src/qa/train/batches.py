@@ -26,7 +26,8 @@ class Batches:
     def __init__(self, data: TrainingSet, settings: Training, seed: int) -> None:
         self.data, self.settings, self.seed = data, settings, seed
         self.per_epoch = -(-len(self._order(0)) // settings.batch_size)
-        self.total = min(self.per_epoch * settings.epochs, settings.max_steps or 2**62)
+        steps = self.per_epoch * settings.epochs
+        self.total = min(steps and max(steps, settings.min_steps), settings.max_steps or 2**62)
 
     def starting_at(self, step: int) -> Iterator[tuple[list[Window], Sequence[int]]]:
         """Each step's windows and their domains."""

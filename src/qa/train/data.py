@@ -17,6 +17,9 @@ from qa.train.assignment import Assignment, PartFiles
 from qa.train.batches import TrainingSet
 from qa.train.mismatch import mismatch
 
+# A correction is what the model gets wrong, and the person who made it will ask again.
+CORRECTION_COPIES = 3
+
 
 def domains(parts: Sequence[PartFiles], settings: Training) -> list[int]:
     """Each part's. A domain is a set; with only one, an adversary tells its originals from each pivot's paraphrases."""
@@ -33,8 +36,8 @@ def gather(run: Assignment) -> tuple[TrainingSet, Counter[str]]:
     originals: dict[tuple[str, str], Mapping[str, tuple[list[Window], int]]] = {}
     seen: set[int] = set()
     for part, domain in zip(parts, domains(parts, settings), strict=True):
-        names = ("id", "passage_key", "pair_key", "fold")
-        ids, passages, pairs, folds = (load_column(part.examples, name) for name in names)
+        names = ("id", "passage_key", "pair_key", "fold", "corrected")
+        ids, passages, pairs, folds, corrected = (load_column(part.examples, name) for name in names)
         answerable = _answerable(part)
         windows: dict[int, list[Window]] = defaultdict(list)
         for window in stream_windows(part.windows, offsets=False):
@@ -53,6 +56,7 @@ def gather(run: Assignment) -> tuple[TrainingSet, Counter[str]]:
             else:
                 counts["paraphrases" if part.pivot else "questions"] += 1
                 counts["unanswerable"] += not answerable[row]
+                own = own + [w for w in own if w.start or not answerable[row]] * (CORRECTION_COPIES * corrected[row])
                 rows += [(w, domain, answerable[row] and not w.start, passage) for w in own]
             seen.add(pairs[row])
     if settings.mismatched and not counts["unanswerable"]:

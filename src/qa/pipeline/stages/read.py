@@ -53,9 +53,8 @@ class Read(Stage):
         if self.split == "train" and not examples[0].labelled:
             raise UserError(f"{path} has no answers to train on. A table needs a column named 'answer'.")
         if settings["split"]:
-            parts = split_by_passage(examples, Split(**settings["split"]), settings["data_seed"], reading.corrected)
-            examples = parts[self.split]
-        examples = sample(examples, settings["limit"], settings["data_seed"], reading.corrected)
+            examples = split_by_passage(examples, Split(**settings["split"]), settings["data_seed"])[self.split]
+        examples = sample(examples, settings["limit"], settings["data_seed"])
         if settings["folds"]:
             examples = deal_folds(examples, settings["folds"], settings["data_seed"])
         write_examples(examples, self.path)

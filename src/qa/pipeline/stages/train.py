@@ -17,7 +17,11 @@ lazy from qa.train.assignment import Assignment, PartFiles
 lazy from qa.train.run import train
 
 # `qa.train.validation.SELECTION_VERSION` stands for this code.
-CHECKPOINT_CHOICE = ("qa.inference.answers", "qa.inference.decoders", "qa.evaluate")
+CHECKPOINT_CHOICE = (
+    *(f"qa.inference.{name}" for name in ("answers", "decoders", "spans")),
+    "qa.text.boundaries",
+    "qa.evaluate",
+)
 
 
 class Train(Stage):
@@ -50,9 +54,14 @@ class Train(Stage):
         options |= {"tokens_per_pass": run.settings.tokens_per_pass, "heads": run.heads}
         return Needs(inputs, settings, options, run.modules, CHECKPOINT_CHOICE)
 
+    @classmethod
+    def nodes(cls, study: Study) -> int:
+        return study.nodes
+
     def resources(self, study: Study, machine: Machine) -> Resources:
-        workers = study.workers
-        return Resources(12000 * workers, 480, machine.model_threads * workers, machine.gpu * workers)
+        # Across nodes each worker is a task of Slurm's, and threads are counted by the task.
+        each, sharing = study.workers // study.nodes, study.workers if study.nodes == 1 else 1
+        return Resources(12000 * each, 480, machine.model_threads * sharing, machine.gpu * each)
 
     def make(self, job: Job) -> None:
         inputs, training, options = job.inputs, job.settings, dict(job.options)
