@@ -51,7 +51,9 @@ def run_only_code_that_is_in_the_key():
     make, called, watch = kind.make, set(), sys.monitoring
 
     def note(code, _):
-        if code.co_filename.startswith(str(PACKAGE)) and code.co_flags & inspect.CO_OPTIMIZED:
+        # A template compiles to code too. Its digest is one of the report's settings.
+        is_own = code.co_filename.startswith(str(PACKAGE)) and code.co_filename.endswith(".py")
+        if is_own and code.co_flags & inspect.CO_OPTIMIZED:
             module = ".".join(Path(code.co_filename).relative_to(PACKAGE.parent).with_suffix("").parts)
             called.add((module.removesuffix(".__init__"), code.co_qualname))
         return watch.DISABLE
