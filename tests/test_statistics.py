@@ -47,3 +47,30 @@ def test_pairing_finds_a_small_steady_gain_and_seed_noise_hides_it(passages):
 
 def test_ten_right_out_of_ten_has_the_exact_binomial_interval():
     assert Bootstrap(range(10)).score(np.full((1, 10), 100.0)) == pytest.approx((100, 69.15, 100), abs=0.01)
+
+
+@pytest.mark.parametrize(("seeds", "seed_noise", "comparisons"), [(1, 0, 1), (1, 0, 3), (5, 0.3, 1)])
+def test_the_questions_asked_for_show_the_gap_8_times_in_10(seeds, seed_noise, comparisons):
+    random, gap = np.random.default_rng(4), 8 if seeds == 1 else 6
+
+    def draw(questions):
+        return simulate(random, np.arange(questions) // 4, seeds, seed_noise) - 50
+
+    # A small study's own spread is noisy, so take the typical advice of many, each with exactly the true gap.
+    small, advice = Bootstrap(np.arange(80) // 4), []
+    for _ in range(60):
+        gaps = draw(80)
+        advice.append(small.more_questions(gaps - gaps.mean() + gap, 0 * gaps, comparisons, True))
+    total = 80 + int(np.median(advice))
+    large, level = Bootstrap(np.arange(total) // 4), np.zeros((seeds, total))
+    verdicts = [large.difference(draw(total) + gap, level, comparisons, True).verdict for _ in range(TRIALS)]
+    assert total > 160
+    assert verdicts.count("better") / TRIALS == pytest.approx(0.8, abs=0.08)
+
+
+def test_no_number_of_questions_settles_no_gap_or_noisy_seeds(passages):
+    bootstrap, scores = Bootstrap(passages), simulate(np.random.default_rng(5), passages, 3, 0)
+    assert bootstrap.more_questions(scores, scores, 1, True) == np.inf
+    assert bootstrap.more_questions(scores + np.array([[4], [-2], [1]]), scores, 1, True) == np.inf
+    assert bootstrap.more_questions(scores + 1, scores, 1, True) == 0
+    assert np.isnan(Bootstrap([7] * len(passages)).more_questions(scores + 1, scores, 1, True))

@@ -8,8 +8,10 @@ from numpy.typing import NDArray
 from scipy.special import stdtrit
 
 RESAMPLES = 2000
+POWER = 0.8
+TOO_CLOSE = "too close to call"
 Scores = NDArray[np.float64]  # (seeds, questions)
-Variance = tuple[float, int]  # With its degrees of freedom.
+Variance = tuple[float, float]  # With its degrees of freedom.
 
 
 class Estimate(NamedTuple):
@@ -20,7 +22,7 @@ class Estimate(NamedTuple):
     @property
     def verdict(self) -> str:
         """For a difference."""
-        return "better" if self.low > 0 else "worse" if self.high < 0 else "too close to call"
+        return "better" if self.low > 0 else "worse" if self.high < 0 else TOO_CLOSE
 
 
 class Bootstrap:
@@ -45,16 +47,36 @@ class Bootstrap:
         return Estimate(value, low - unseen * value, high + unseen * (100 - value))
 
     def difference(self, first: Scores, second: Scores, comparisons: int, same_seeds: bool) -> Estimate:
-        """`first - second`. A side with one seed is taken to vary by seed as much as the other."""
+        """`first - second`."""
+        return self._interval(*self._gaps(first, second, same_seeds), comparisons)
+
+    def more_questions(self, first: Scores, second: Scores, comparisons: int, same_seeds: bool) -> float:
+        """How many more, on passages like these, would show the measured gap with a chance of `POWER`.
+
+        Infinite where no number would: there is no gap, or the seeds alone blur it. NaN for a single passage.
+        """
+        if self.count < 2:
+            return np.nan
+        values, seeds = self._gaps(first, second, same_seeds)
+        passages, gap = self._between_passages(values), abs(values.mean())
+        # Growth moves the degrees of freedom too, so there is no closed form.
+        for growth in np.geomspace(1, 1e6, 1400) if gap else ():
+            error, freedom = _pooled([(passages / growth, self.count * growth - 1), *seeds])
+            if error * stdtrit(freedom, [1 - 0.025 / comparisons, POWER]).sum() <= gap:
+                return float(np.ceil((growth - 1) * len(values)))
+        return np.inf
+
+    def _gaps(self, first: Scores, second: Scores, same_seeds: bool) -> tuple[NDArray[np.float64], list[Variance]]:
+        """Each question's gap, and what seeds add. A side with one seed is taken to vary as much as the other."""
+        gaps = first.mean(axis=0) - second.mean(axis=0)
         if same_seeds:
-            return self.mean(first - second, comparisons)
+            paired, freedom = self._between_seeds(first - second)
+            return gaps, [(paired / len(first), freedom)]
         one, other = self._between_seeds(first), self._between_seeds(second)
         if one[1] and other[1]:
-            parts = [(one[0] / len(first), one[1]), (other[0] / len(second), other[1])]
-        else:
-            known, freedom = one if one[1] else other
-            parts = [(known * (1 / len(first) + 1 / len(second)), freedom)]
-        return self._interval(first.mean(axis=0) - second.mean(axis=0), parts, comparisons)
+            return gaps, [(one[0] / len(first), one[1]), (other[0] / len(second), other[1])]
+        known, freedom = one if one[1] else other
+        return gaps, [(known * (1 / len(first) + 1 / len(second)), freedom)]
 
     def _between_passages(self, values: NDArray[np.float64]) -> float:
         sums = np.bincount(self.passage, values - values.mean()).astype(np.float32)
@@ -71,11 +93,15 @@ class Bootstrap:
         mean = float(values.mean())
         if self.count < 2:
             return Estimate(mean, -np.inf, np.inf)
-        parts = [part for part in [(self._between_passages(values), self.count - 1), *seeds] if part[0] > 1e-12]
-        if not parts:
-            return Estimate(mean, mean, mean)
-        # Student's t with Satterthwaite's degrees of freedom: percentiles are too narrow for few passages or seeds.
-        total = sum(variance for variance, _ in parts)
-        freedom = total**2 / sum(variance**2 / own for variance, own in parts)
-        reach = float(stdtrit(freedom, 1 - 0.025 / comparisons)) * total**0.5
+        # Student's t: percentiles are too narrow for few passages or seeds.
+        error, freedom = _pooled([(self._between_passages(values), self.count - 1), *seeds])
+        reach = float(stdtrit(freedom, 1 - 0.025 / comparisons)) * error
         return Estimate(mean, mean - reach, mean + reach)
+
+
+def _pooled(parts: list[Variance]) -> tuple[float, float]:
+    """The standard error of a sum, with Satterthwaite's degrees of freedom."""
+    if not (parts := [part for part in parts if part[0] > 1e-12]):
+        return 0.0, 1.0
+    total = sum(variance for variance, _ in parts)
+    return total**0.5, total**2 / sum(variance**2 / own for variance, own in parts)
