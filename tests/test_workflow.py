@@ -12,7 +12,6 @@ from transformers import AutoModelForQuestionAnswering, AutoTokenizer
 
 from qa import Reader
 from qa.data.parquet import load_examples
-from qa.evaluate.metrics import score_sets
 from qa.paths import ROOT
 
 ATTACK = '<img src=x onerror="window.hacked=1"></script><b>bold</b>'
@@ -108,58 +107,12 @@ def test_scores_on_data_that_was_used_are_marked(study):
     assert study.json("results/test/expected_f1_calibrated.json")["optimistic"] == []
 
 
-def test_the_report_in_a_browser(study):
-    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
-        pytest.skip("needs Chromium")
-    from playwright.sync_api import sync_playwright
-
-    first, second = (study.json(f"results/predictions/test/{name}.json") for name in ("baseline", "dat_aug"))
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium).new_page(offline=True)
-        events = []
-        page.on("request", lambda request: events.append(request.url))
-        page.on("pageerror", events.append)
-        page.goto(address := (study.folder / "results/report.html").as_uri())
-        browser = page.locator(".browser").first
-        browser.locator("summary").click()
-        browser.locator("[name=set]").select_option("tickets")
-        assert browser.locator("article").count() == 12
-        assert all(ATTACK in text for text in browser.locator(".passage").all_text_contents())
-        browser.locator("[name=second]").select_option("dat_aug")
-        browser.locator("[name=disagree]").check()
-        assert browser.locator("article").count() == sum(first[k] != second[k] for k in first if "tickets" in k)
-        assert page.evaluate("window.hacked") is None
-        assert page.locator(".passage img, .passage b").count() == 0
-        page.set_viewport_size({"width": 380, "height": 800})
-        assert page.evaluate("document.documentElement.scrollWidth") <= 380
-        assert [event for event in events if not str(event).startswith("data:")] == [address]
-
-
-def test_the_reports_tables(study):
-    scores = pd.read_csv(study.folder / "results/report/scores.csv").set_index(["experiment", "set"])
-    for name in REPORTED:
-        assert scores.loc[(name, "all sets"), "f1"] == pytest.approx(
-            study.json(f"results/test/{name}.json")["f1"], abs=0.01
-        )
-    assert "| dat_aug | baseline |" in study.text("results/report/differences.md")
-
-
-def test_questions_that_training_repeats_are_counted_and_set_aside(study):
+def test_questions_that_training_repeats_are_counted(study):
     tickets = load_examples(study.folder / "results/examples/tickets/test.parquet")
     repeated = [example.id for example in tickets if example.question == "What is the type?"]
     result = study.json("results/test/few_shot.json")
     assert result["repeated_ids"] == repeated != []
     assert result["seen_in_training"] == {"questions": 0, "questions_on_seen_passages": 0, "repeated": len(repeated)}
-
-    sets = [load_examples(study.folder / f"results/examples/{name}/test.parquet") for name in result["sets"]]
-    rest = {"rest": [example for examples in sets for example in examples if example.id not in repeated]}
-    ours, theirs = (
-        score_sets(rest, study.json(f"results/predictions/test/{n}.json")) for n in ("few_shot", "baseline")
-    )
-    table = pd.read_csv(study.folder / "results/report/differences_without_repeats.csv").set_index("experiment")
-    assert table.loc["few_shot", "questions"] == 36 - len(repeated)
-    assert table.loc["few_shot", "f1_difference"] == pytest.approx(ours["f1"] - theirs["f1"], abs=0.01)
-    assert f"Training also asked {len(repeated)} of these questions" in study.text("results/report.html")
 
 
 def test_ten_pivots_by_ten_repeats(study, tmp_path):

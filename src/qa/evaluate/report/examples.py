@@ -8,7 +8,9 @@ from typing import Any
 from qa.data.example import UNPLACED, Example
 from qa.data.parquet import load_column, load_examples
 from qa.data.split import sample
+from qa.evaluate.metrics import normalize
 from qa.evaluate.report.collect import Contest, Paraphrased
+from qa.files import read_json
 
 MOST_QUESTIONS = 1000
 PARAPHRASES_EACH = 2
@@ -23,6 +25,7 @@ def question_cards(contest: Contest) -> dict[str, Any]:
     for row in sorted(random.Random(0).sample(range(count), min(count, MOST_QUESTIONS))):
         example = contest.examples[row]
         marks = {k: (int(own[row, 1]), int(own[row, 2])) for k, own in enumerate(answers)}
+        words = [normalize(own[row, 0]) for own in answers]
         cards.append(
             {
                 "set": str(contest.sets[row]),
@@ -30,10 +33,11 @@ def question_cards(contest: Contest) -> dict[str, Any]:
                 "gold": example.references,
                 "pieces": _pieces(example, marks),
                 "answers": [own[row, 0] for own in answers],
+                "same": [words.index(own) for own in words],  # Equal where the scorer sees no difference.
                 "f1": [round(entrant.f1[0, row]) for entrant in contest.entrants],
             }
         )
-    return {"models": [entrant.name for entrant in contest.entrants], "sets": contest.set_names, "cards": cards}
+    return {"models": [entrant.name for entrant in contest.entrants], "cards": cards}
 
 
 def paraphrase_pairs(parts: Iterable[Paraphrased]) -> list[dict[str, Any]]:
@@ -45,6 +49,16 @@ def paraphrase_pairs(parts: Iterable[Paraphrased]) -> list[dict[str, Any]]:
             sides = [_pieces(example, {}) for example in (originals[sources[made.id]], made)]
             pairs.append({"set": part.set, "pivot": part.pivot, "question": made.question, "sides": sides})
     return pairs
+
+
+def refused_trips(parts: Iterable[Paraphrased]) -> tuple[int, list[dict[str, str]]]:
+    """How often no round trip of an answer's sentence would do, and a few of those from each set and pivot."""
+    count, shown = 0, []
+    for part in parts:
+        count += len(refused := read_json(part.refused))
+        chosen = random.Random(0).sample(refused, min(len(refused), PARAPHRASES_EACH))
+        shown += [own | {"set": part.set, "pivot": part.pivot} for own in chosen]
+    return count, shown
 
 
 def _pieces(example: Example, marks: dict[int, tuple[int, int]]) -> list[tuple[str, list[int]]]:

@@ -18,6 +18,8 @@ _SQUAD2_F1 = {"bidaf": 58.75, "bert": 72.898, "pointer": 52.122, "dynamic_decode
 
 def published_rows(contest: Contest) -> list[dict[str, object]]:
     """Empty unless the contest's questions are the study's."""
+    if contest.folded:
+        return []
     data = contest.entrants[0].result["data"]
     here = ({data[f"examples/{name}/{contest.split}"]["sha256"] for name in contest.set_names}, len(contest.examples))
     figures = _ROBUSTNESS_F1 if here == _ROBUSTNESS else _SQUAD2_F1 if here == _SQUAD2 else {}

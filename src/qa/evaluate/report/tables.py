@@ -6,14 +6,20 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from qa.evaluate.report.collect import Contest, Paraphrased
-from qa.evaluate.statistics import Bootstrap, Estimate
+from qa.evaluate.report.collect import Contest, Entrant, Paraphrased
+from qa.evaluate.statistics import TOO_CLOSE, Bootstrap, Estimate
 from qa.files import read_json
 
 Row = dict[str, Any]
 ALL = "all sets"
+PARAPHRASE_COUNTS = ("kept", "duplicate", "dropped")
+SENTENCE_COUNTS = (
+    "answer_sentence_reworded",
+    "answer_sentence_left_as_written",
+    "unfaithful_sentences_left_as_written",
+)
+NEAR_CHANCE = 0.1  # Of the way from chance to always right.
 
 
 def score_rows(contest: Contest) -> list[Row]:
@@ -23,7 +29,7 @@ def score_rows(contest: Contest) -> list[Row]:
         masks |= {name: contest.sets == name for name in contest.set_names}
     rows = []
     for name, mask in masks.items():
-        bootstrap = Bootstrap(contest.passages[mask].tolist())
+        bootstrap = Bootstrap(contest.units[mask].tolist())
         for entrant in contest.entrants:
             row: Row = {"split": contest.split, "experiment": entrant.name, "set": name, "questions": int(mask.sum())}
             for metric in ("f1", "exact_match"):
@@ -33,44 +39,55 @@ def score_rows(contest: Contest) -> list[Row]:
     return rows
 
 
-def difference_rows(contest: Contest) -> list[Row]:
-    """Each experiment's F1 against the first one's."""
-    return _differences(contest, np.full(len(contest.examples), True))
-
-
-def difference_rows_without_repeats(contest: Contest) -> list[Row]:
-    """Empty if training repeats none of the questions, or all: that makes no second comparison."""
-    repeated = contest.repeated
-    return _differences(contest, ~repeated) if repeated.any() and not repeated.all() else []
-
-
-def _differences(contest: Contest, kept: NDArray[np.bool_]) -> list[Row]:
-    baseline, *others = contest.entrants
-    bootstrap = Bootstrap(contest.passages[kept].tolist())
+def difference_rows(contest: Contest, against: Entrant | None = None) -> list[Row]:
+    """Each other experiment's F1 against one, by default the first."""
+    baseline = against or contest.entrants[0]
+    others = [entrant for entrant in contest.entrants if entrant is not baseline]
+    bootstrap = Bootstrap(contest.units.tolist())
     rows = []
     for entrant in others:
         same_seeds = entrant.result["settings"]["seeds"] == baseline.result["settings"]["seeds"]
-        estimate = bootstrap.difference(entrant.f1[:, kept], baseline.f1[:, kept], len(others), same_seeds)
-        names = {
-            "split": contest.split,
-            "experiment": entrant.name,
-            "against": baseline.name,
-            "questions": int(kept.sum()),
-        }
+        pair = (entrant.f1, baseline.f1, len(others), same_seeds)
+        estimate = bootstrap.difference(*pair)
         # Questions that a model has trained on say nothing about it, however clear the gap.
-        seen = any("seen in training" in own.result["optimistic"] for own in (entrant, baseline))
+        seen = entrant.saw_the_questions or baseline.saw_the_questions
         verdict = "not comparable: seen in training" if seen else estimate.verdict
-        rows.append(names | _columns("f1_difference", estimate, -100) | {"verdict": verdict})
+        more = bootstrap.more_questions(*pair) if verdict == TOO_CLOSE else np.nan
+        rows.append(
+            {"split": contest.split, "experiment": entrant.name, "against": baseline.name}
+            | {"questions": len(contest.examples)}
+            | _columns("f1_difference", estimate, -100)
+            | {"verdict": verdict, "more_questions": None if np.isnan(more) else more if np.isinf(more) else int(more)}
+        )
     return rows
 
 
 def paraphrase_rows(parts: Iterable[Paraphrased]) -> list[Row]:
-    counts = {part: read_json(Path(part.examples).with_suffix(".json")) for part in parts}
-    keys = ("kept", "duplicate", "dropped", "shared_words")
+    counts = {part: read_json(part.counts) for part in parts}
+    keys = (*PARAPHRASE_COUNTS, "shared_words", *SENTENCE_COUNTS)
     return [
         {"set": part.set, "split": part.split, "pivot": part.pivot} | {key: own[key] for key in keys}
         for part, own in counts.items()
     ]
+
+
+def paraphrase_totals(rows: Sequence[Row]) -> dict[str, int]:
+    return {key: sum(row[key] for row in rows) for key in (*PARAPHRASE_COUNTS, *SENTENCE_COUNTS)}
+
+
+def adversary_rows(accuracies: Mapping[str, Mapping[str, Any]]) -> list[Row]:
+    """From each adversarial model's `domain_accuracy`."""
+    rows = []
+    for name, own in accuracies.items():
+        lead, chance = own["probe"] - own["chance"], own["chance"]
+        luck = 2 * (chance * (1 - chance) / own["windows"]) ** 0.5
+        if lead <= NEAR_CHANCE * (1 - chance):
+            worked = "yes: the probe is near chance"
+        else:
+            worked = "too few windows to tell" if lead <= luck else "no: the probe still reads the domain"
+        figures = {key: own[key] for key in ("probe", "chance", "discriminator", "windows")}
+        rows.append({"experiment": name, "worked": worked} | figures)
+    return rows
 
 
 def stage_rows(stages: Mapping[str, Mapping[str, list[str]]]) -> list[Row]:

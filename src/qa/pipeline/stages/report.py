@@ -1,11 +1,14 @@
 import logging
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from qa.paths import PACKAGE
+from qa.pipeline.runs import Run
 from qa.pipeline.stage import Machine, Needs, Resources, Stage
+from qa.pipeline.stages.deliver import Deliver
 from qa.pipeline.stages.relabel import examples_of
-from qa.pipeline.stages.score import scores_of
+from qa.pipeline.stages.score import Score
 from qa.pipeline.stages.train import Train
 lazy from qa.config.schema import Study
 lazy from qa.evaluate.report.page import write_report
@@ -16,30 +19,37 @@ log = logging.getLogger(__name__)
 
 
 class Report(Stage):
-    """Compare the experiments that the config's `report` lists."""
+    """Compare the experiments that the config's `report` lists. One with nothing to score is only delivered."""
 
     outputs = ("results/report.html", "results/report/")
 
     def needs(self, plan: Plan) -> Needs:
-        scores = scores_of(plan, plan.study.report.experiments, plan.study.report.splits)
+        names, splits = plan.study.report.experiments, plan.study.report.splits
+        scores = [Score(split, name) for name in names for split in splits if plan.run(name).scored(split)]
+        models = [Deliver(run.name) for name in names for run in Run.all(plan.study, name)]
         behind = [plan.needs(score) for score in scores]
-        lineage = [run for score in scores for run in plan.run(score.experiment).owner.lineage]
-        trained = list(dict.fromkeys(Train(run.name) for run in lineage))
-        paraphrased = sorted({part for run in lineage for part in run.train if part.pivot})
+        lineage = {run.name: run for name in names for run in plan.run(name).owner.lineage}
+        paraphrased = {
+            part: (examples_of(part), examples_of(part._replace(pivot=None)))
+            for part in sorted({part for run in lineage.values() for part in run.train if part.pivot})
+        }
         settings = {
+            "experiments": [_facts(plan.run(name)) for name in names],
+            "splits": splits,
             "entries": [
                 {**vars(score), "result": score.path} | {role: own.paths[role] for role in ("answers", "examples")}
                 for score, own in zip(scores, behind, strict=True)
             ],
-            "trained": [own.path for own in trained],
+            "trained": [[Train(name).path, [part.set for part in run.select]] for name, run in lineage.items()],
             "paraphrased": [
-                [*part, examples_of(part).path, examples_of(part._replace(pivot=None)).path] for part in paraphrased
+                [*part, made.path, originals.path, *made.paths[1:]] for part, (made, originals) in paraphrased.items()
             ],
-            "stages": _stages(plan, scores),
+            "stages": _stages(plan, [*scores, *models]),
             "templates": plan.digest(PACKAGE / "evaluate" / "report" / "templates"),
         }
         # A result can stay the same while the answers behind it change.
-        return Needs({"read": [*scores, *trained, *(stage for own in behind for stage in own.upstream)]}, settings)
+        read = [stage for own in (*(own.upstream for own in behind), *paraphrased.values()) for stage in own]
+        return Needs({"read": [*scores, *models, *map(Train, lineage), *read]}, settings)
 
     def resources(self, study: Study, machine: Machine) -> Resources:
         return Resources(mem_mb=4000)
@@ -47,6 +57,19 @@ class Report(Stage):
     def make(self, job: Job) -> None:
         write_report(job.settings, *map(Path, self.paths))
         log.info("Open %s", Path(self.path).resolve())
+
+
+def _facts(run: Run) -> dict[str, Any]:
+    """The fields of `qa.evaluate.report.describe.Facts`."""
+    parts = run.train * bool(run.settings.epochs)
+    return {
+        "name": run.name,
+        "path": Deliver(run.name).path,
+        "weights": run.owner.name,
+        "settings": run.settings.model_dump(mode="json", exclude={"extends", "tokens_per_pass"}),
+        "trained_on": list(dict.fromkeys(part.set for part in parts)),
+        "paraphrased": list(dict.fromkeys(part.set for part in parts if part.pivot)),
+    }
 
 
 def _stages(plan: Plan, targets: Iterable[Stage]) -> dict[str, dict[str, list[str]]]:

@@ -24,24 +24,34 @@ function card(question, models, first, second) {
 
 for (const browser of document.querySelectorAll(".browser")) {
   const PAGE = 20;
-  const { models, sets, cards } = JSON.parse(browser.querySelector("script").textContent);
+  const { models, cards } = JSON.parse(browser.querySelector("script").textContent);
   const control = (name) => browser.querySelector(`[name=${name}]`);
   const more = browser.querySelector("button");
-  sets.forEach((name) => control("set").add(new Option(name, name)));
-  for (const side of ["first", "second"]) models.forEach((name) => control(side).add(new Option(name)));
-  control("second").selectedIndex = models.length - 1;
+  const list = browser.querySelector(".cards");
 
-  let limit = PAGE;
-  const show = () => {
+  // Adds the next page of cards, and returns them.
+  const extend = () => {
     const [first, second] = [control("first").selectedIndex, control("second").selectedIndex];
     const matching = cards
       .filter((question) => [question.set, ""].includes(control("set").value))
-      .filter((question) => !control("disagree").checked || question.answers[first] !== question.answers[second]);
+      .filter((question) => !control("disagree").checked || question.same[first] !== question.same[second]);
+    const added = matching.slice(list.children.length).slice(0, PAGE).map((q) => card(q, models, first, second));
+    list.append(...added);
     browser.querySelector("output").textContent = `${matching.length} of ${cards.length} questions.`;
-    browser.querySelector(".cards").replaceChildren(...matching.slice(0, limit).map((q) => card(q, models, first, second)));
-    more.hidden = matching.length <= limit;
+    more.hidden = matching.length <= list.children.length;
+    return added;
   };
-  browser.addEventListener("change", () => { limit = PAGE; show(); });
-  more.addEventListener("click", () => { limit += PAGE; show(); });
-  show();
+  const restart = () => {
+    list.replaceChildren();
+    extend();
+  };
+  browser.addEventListener("change", restart);
+  // After Back, the controls get their old values with no change event, some time after this script has run.
+  window.addEventListener("pageshow", (event) => event.persisted || setTimeout(restart));
+  more.addEventListener("click", () => {
+    const [next] = extend();
+    next.tabIndex = -1;
+    next.focus();
+  });
+  restart();
 }
