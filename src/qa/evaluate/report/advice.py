@@ -57,7 +57,7 @@ def advise(contest: Contest, rows: Sequence[Row], facts: Mapping[str, Facts]) ->
         reasons.append("The two also pick answers by different decoder settings, so the gap is not training's alone.")
     if uses := chosen.result["optimistic"]:
         reasons.append(f"Its score is optimistic, because these questions also {listed(uses)}.")
-    return Advice(headline, reasons, bool(better) or not close)
+    return Advice(headline, reasons, bool(better) or {row["verdict"] for row in rows} == {"worse"})
 
 
 def to_settle(row: Row) -> str:
@@ -69,7 +69,7 @@ def to_settle(row: Row) -> str:
         return f"The measured gap is under {TINY} F1: if that is real, it is too small to be worth more labels."
     if math.isinf(more):
         return "More questions would not settle it, because the seeds differ too much: add `seeds`."
-    rounded = max(10, int(float(f"{more:.2g}")))
+    rounded = 10 * max(1, math.ceil(float(f"{more:.2g}") / 10))
     return f"If the gap is as measured, about {rounded:,} more labelled questions would settle it ({POWER:.0%} chance)."
 
 
