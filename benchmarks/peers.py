@@ -1,4 +1,4 @@
-"""What users would run instead: transformers' Trainer, `generate` and `datasets.map`.
+"""What users would run instead: transformers' Trainer, OpenVINO, `generate` and `datasets.map`.
 
 `run.py` starts each function here as its own process, so that start-up is counted.
 """
@@ -82,21 +82,66 @@ def train(name: str, variant: str, windows: str, folder: str) -> None:
     trainer.save_model()
 
 
-def predict(name: str, variant: str, questions: str, folder: str) -> None:
-    import numpy as np
-
+def _windows(backend: Any, questions: str) -> list[tuple[dict[str, str], Any]]:
+    """Shortest first, from the Rust tokenizer itself, which spares turning every offset into a Python object."""
     rows = json.loads(Path(questions).read_text())
-    model, tokenizer = _load(name)
-    # The Rust tokenizer itself, which spares turning every offset into a Python object.
-    backend = tokenizer.backend_tokenizer
     backend.no_padding()
     backend.enable_truncation(LENGTH, stride=OVERLAP, strategy="only_second")
     encoded = backend.encode_batch([(row["question"], row["context"]) for row in rows])
     windows = [(row, own) for row, first in zip(rows, encoded, strict=True) for own in (first, *first.overflowing)]
-    windows.sort(key=lambda window: len(window[1]))
+    return sorted(windows, key=lambda window: len(window[1]))
+
+
+def predict(name: str, variant: str, questions: str, folder: str) -> None:
+    model, tokenizer = _load(name)
+    windows = _windows(tokenizer.backend_tokenizer, questions)
     batches = _trainer(model, tokenizer, variant, folder).predict([{"input_ids": own.ids} for _, own in windows])
     batches = [batches.predictions] if variant == "stock" else batches.predictions
-    logits = (pair for batch in batches for pair in zip(*batch, strict=True))
+    _print_answers(windows, (pair for batch in batches for pair in zip(*batch, strict=True)))
+
+
+def _openvino() -> Any:
+    sys.modules["openvino_telemetry"] = None
+    import openvino
+
+    return openvino
+
+
+def convert(name: str, questions: str, folder: str) -> None:
+    """The stock model for OpenVINO, as it is and through NNCF's int8 with SmoothQuant."""
+    openvino = _openvino()
+    import nncf
+    import numpy as np
+    import torch
+
+    model, tokenizer = _load(name)
+    tokenizer.backend_tokenizer.save(f"{folder}/tokenizer.json")
+    model.config.return_dict, shape = False, {"input_ids": {1: torch.export.Dim.AUTO}}
+    graph = openvino.convert_model(torch.export.export(model.eval(), (torch.ones(1, 17).long(),), dynamic_shapes=shape))
+    openvino.save_model(graph, f"{folder}/float.xml")
+    rows = [np.array([own.ids]) for _, own in _windows(tokenizer.backend_tokenizer, questions)]
+    examples = nncf.Dataset(rows[:: -(-len(rows) // 96)])
+    openvino.save_model(nncf.quantize(graph, examples, model_type=nncf.ModelType.TRANSFORMER), f"{folder}/int8.xml")
+
+
+def serve(variant: str, questions: str, folder: str) -> None:
+    """OpenVINO as its guides tune it: the throughput hint, a queue of requests, no padding, and a cache."""
+    import numpy as np
+    from tokenizers import Tokenizer
+
+    openvino, options = _openvino(), {"PERFORMANCE_HINT": "THROUGHPUT", "CACHE_DIR": f"{folder}/cache"}
+    queue = openvino.AsyncInferQueue(openvino.Core().compile_model(f"{folder}/{variant}.xml", "CPU", options))
+    windows, logits = _windows(Tokenizer.from_file(f"{folder}/tokenizer.json"), questions), {}
+    queue.set_callback(lambda done, row: logits.update({row: [own.data[0].copy() for own in done.output_tensors]}))
+    for row, (_, window) in enumerate(windows):
+        queue.start_async([np.array([window.ids])], row)
+    queue.wait_all()
+    _print_answers(windows, map(logits.get, range(len(windows))))
+
+
+def _print_answers(windows: list[tuple[dict[str, str], Any]], logits: Any) -> None:
+    import numpy as np
+
     reach = np.arange(LENGTH)[:, None] + np.arange(LONGEST_ANSWER)
     best: dict[str, tuple[float, str]] = {}
     for (row, window), (start, end) in zip(windows, logits, strict=True):
@@ -118,7 +163,8 @@ def translate(name: str, trips: str, repeats: str) -> None:
     device, tokenizer = pick_device(), AutoTokenizer.from_pretrained(name)
     options, size = ({"dtype": pick_dtype("auto", device)}, 1024) if device.type == "cuda" else ({}, 32)
     model = AutoModelForSeq2SeqLM.from_pretrained(name, **options).to(device)
-    texts = json.loads(Path(trips).read_text())["sentences"] * int(repeats)
+    ours = json.loads(Path(trips).read_text())
+    texts = ours["sentences"] * int(repeats) + [text for text, spares in ours["spares"].items() for _ in spares]
     for prompt in ("Translate English to German: ", "Translate German to English: "):
         waiting, texts = sorted(texts, key=len), []
         for first in range(0, len(waiting), size):
@@ -126,7 +172,8 @@ def translate(name: str, trips: str, repeats: str) -> None:
                 [prompt + text for text in waiting[first : first + size]], padding=True, return_tensors="pt"
             )
             limit = 3 * inputs.input_ids.shape[1] + 16
-            output = model.generate(**inputs.to(device), do_sample=True, top_k=10, max_new_tokens=limit)
+            sampling = {"do_sample": True, "top_k": 10, "temperature": 0.6} if prompt.endswith("German: ") else {}
+            output = model.generate(**inputs.to(device), max_new_tokens=limit, **sampling)
             texts += tokenizer.batch_decode(output, skip_special_tokens=True)
 
 

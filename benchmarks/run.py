@@ -5,11 +5,14 @@ Every time is that of a whole process, start-up included. Run it on a quiet mach
 
 import json
 from pathlib import Path
+from statistics import fmean
 
 import pyarrow.parquet as pq
 import torch
 from bench import PRETRAINED, Bench, Timing, command_line, run_parts
 
+from qa.data.split import sample
+from qa.evaluate.metrics import grade
 from qa.hardware import pick_device, pick_dtype
 
 TUNED = "distilbert/distilbert-base-cased-distilled-squad"
@@ -47,14 +50,36 @@ class Benchmark(Bench):
         print(f"| share of the {rate / 1e9:.0f} GFLOP/s of a matrix product | | | {work / ours.seconds / rate:.0%} |")
 
     def predict(self) -> None:
-        path = self.write("asked", self.questions(self.options.questions * 2))
+        path = self.write("asked", asked := self.questions(self.options.questions * 2))
+
+        def f1(timing: Timing) -> str:
+            texts = json.loads(timing.output)
+            grades = (grade(texts.get(f"asked{i}"), e.references, True) for i, e in enumerate(asked))
+            return f"F1 {100 * fmean(own.f1 for own in grades):.1f}"
+
         ours = self.time("-m", "qa", "predict", "--model", self.options.reader, path)
-        self.row(f"Predict {len(answers := json.loads(ours.output))} questions", ours)
+        self.row(f"Predict {len(asked)} questions ({f1(ours)})", ours)
         # Compiling takes longer than the model does here.
         for variant in (own for own in self.options.trainers if own in ("stock", "tuned")):
             theirs = self.peer("predict", self.options.reader, variant, path, self.folder)
-            same = sum(answers[key] == text for key, text in json.loads(theirs.output).items()) / len(answers)
-            self.row(f"Trainer, {variant} ({same:.1%} the same answers)", theirs, ours)
+            self.row(f"Trainer, {variant} ({f1(theirs)})", theirs, ours)
+        if pick_device().type != "cpu":
+            return
+        # Both are shrunk on other questions than those that are timed.
+        others = self.write("others", sample(sorted(set(self.examples) - set(asked)) or asked, 300, 0))
+        scheme = json.loads(
+            self.time("-m", "qa", "export", self.options.reader, self.folder / "small", "--data", others).output
+        )["scheme"]
+        self.peer("convert", self.options.reader, others, self.folder)
+        one = self.write("one", asked[:1])
+        for file, label in ((one, "From a cold start to one answer"), (path, f"Predict {len(asked)} questions")):
+            # The first start of each fills its cache.
+            for _ in range(2 if file == one else 1):
+                ours = self.time("-m", "qa", "predict", "--model", self.folder / "small", file)
+                peers = {variant: self.peer("serve", variant, file, self.folder) for variant in ("float", "int8")}
+            self.row(f"{label}, exported in {scheme}" + f" ({f1(ours)})" * (file == path), ours)
+            for variant, theirs in peers.items():
+                self.row(f"OpenVINO, {variant}" + f" ({f1(theirs)})" * (file == path), theirs, ours)
 
     def translate(self) -> None:
         for passages, repeats in ((8, 1), (1, 10)):

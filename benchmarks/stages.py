@@ -3,6 +3,8 @@
 Every time is that of a whole command or job. Encoders are small and random, so that they hide no other cost.
 """
 
+import random
+
 import pandas as pd
 from bench import PRETRAINED, Bench, Timing, command_line, run_parts
 from formats import save_all
@@ -11,8 +13,20 @@ from transformers import AutoConfig, AutoModelForQuestionAnswering, AutoTokenize
 from qa.config.registry import HEADS
 from qa.hub import quiet_transformers
 
-PARTS = ("formats", "jobs", "models", "commands")
+PARTS = ("formats", "jobs", "models", "documents", "commands")
 QUESTIONS, TRAINED_ON = (2_000, 20_000), (8, 80)
+DOCUMENTS, PASSAGES_EACH = (1_000, 10_000), 8
+SEARCH = """
+import sys, time
+from qa import Documents, Reader
+start = time.perf_counter()
+documents = Documents.read(sys.argv[1])
+read, reader = time.perf_counter() - start, Reader.load("deepset/tinyroberta-squad2")
+start = time.perf_counter()
+for question in sys.argv[2:]:
+    reader.search(question, documents)
+print(read, (time.perf_counter() - start) / len(sys.argv[2:]))
+"""
 DECODERS = ("best", "consensus", "course", "expected_f1")
 
 
@@ -70,6 +84,28 @@ class Stages(Bench):
         for name, *timings in zip(experiments, *columns, strict=True):
             self.row(f"`{name.removeprefix('with_')}`", *timings)
 
+    def documents(self) -> None:
+        texts, asked = sorted({example.context for example in self.examples}), [e.question for e in self.questions(20)]
+        (questions := self.folder / "questions.txt").write_text(asked[0])
+        model, dice, columns = ("--model", self.encoder(1, 16)), random.Random(0), []
+        for count in DOCUMENTS:
+            (folder := self.folder / str(count)).mkdir()
+            for number in range(count):
+                (folder / f"{number}.txt").write_text("\n\n".join(dice.choices(texts, k=PASSAGES_EACH)))
+            python = self.time("-c", SEARCH, folder, *asked)
+            columns.append(
+                [
+                    *(python._replace(seconds=float(seconds)) for seconds in python.output.split()),
+                    self.time("-m", "qa", "ask", asked[0], folder, *model),
+                    self.time("-m", "qa", "extract", questions, folder, "-o", f"{folder}.xlsx", *model),
+                ]
+            )
+        size = sum(file.stat().st_size for file in folder.iterdir()) / count / 1000
+        self.heading(f"Documents of {size:.1f} kB", DOCUMENTS, "documents")
+        labels = ("`Documents.read`", "`Reader.search` with tinyroberta, a question", "`qa ask`", "`qa extract`")
+        for label, *timings in zip(labels, *columns, strict=True):
+            self.row(label, *timings)
+
     def commands(self) -> None:
         path, model = self.write("one", self.questions(1)), self.encoder(1, 16)
         (predictions := self.folder / "predictions.json").write_text('{"one0": ""}')
@@ -98,8 +134,8 @@ class Stages(Bench):
         figures = pd.read_csv(path, sep="\t").iloc[0]
         return Timing(figures["s"], figures["max_rss"], "")
 
-    def heading(self, label: str, counts: tuple[int, int]) -> None:
-        columns = "".join(f" {count:,} questions, s | MB |" for count in counts)
+    def heading(self, label: str, counts: tuple[int, int], unit: str = "questions") -> None:
+        columns = "".join(f" {count:,} {unit}, s | MB |" for count in counts)
         print(f"\n| {label} |{columns}\n|---|--:|--:|--:|--:|")
 
     def row(self, label: str, *timings: Timing) -> None:

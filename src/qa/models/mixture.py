@@ -46,7 +46,9 @@ class Gate(nn.Module):
     def standardise(self, windows: Sequence[Window]) -> None:
         """All passages have nearly one mean embedding. Left so, the gate can learn its biases and nothing else."""
         means = self._means(Batch.pack(windows[:: -(-len(windows) // GATE_SAMPLE)], self.embeddings.device))
-        self.centre, self.spread = means.mean(dim=0), means.std(dim=0, correction=0).clamp(min=1e-4)
+        self.centre = means.mean(dim=0)
+        # To a length of about 1, so that one rate suits both layers.
+        self.spread = means.std(dim=0, correction=0).clamp(min=1e-4) * len(self.centre) ** 0.5
 
     def weights(self) -> dict[str, Tensor]:
         """With the standardising folded into the first layer."""
@@ -63,7 +65,7 @@ class Gate(nn.Module):
 
 class Mixture(QAModel):
     architecture = "mixture"
-    head_learning_rate = 1e-3  # The gate is new and tiny: at an encoder's rate it stays where it began.
+    head_learning_rate = 1e-2  # The gate is new and tiny: at an encoder's rate it stays where it began.
 
     def __init__(self, experts: Sequence[QAModel], embeddings: Tensor | None) -> None:
         """With no `embeddings` there is no gate, which makes an ensemble."""
