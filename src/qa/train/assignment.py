@@ -44,4 +44,5 @@ class Assignment:
     curves: Path | None
     heads: Sequence[str] = ()  # Each `module:Class` that the config names for this run and its parents.
     workers: int = 1
+    nodes: int = 1
     fold: int = 0  # The questions of this fold are left out; 0 is none.

@@ -34,7 +34,7 @@ log = logging.getLogger(__name__)
 
 
 def launch(run: Assignment, work: Path, target: Path) -> None:
-    nodes = min(int(os.environ.get("SLURM_JOB_NUM_NODES") or 1), run.workers)
+    nodes = run.nodes if "SLURM_JOB_ID" in os.environ else 1
     with writing(work):
         work.mkdir(parents=True, exist_ok=True)
         (work / ASSIGNMENT).write_bytes(TypeAdapter(Assignment).dump_json(run))
@@ -65,8 +65,8 @@ def _here(command: list[str], workers: int) -> Iterator[tuple[list[str], dict[st
 
 
 def _across(command: list[str], workers: int, nodes: int) -> Iterator[tuple[list[str], dict[str, str]]]:
-    each = -(-workers // nodes)
-    options = [f"--nodes={nodes}", f"--ntasks={workers}", f"--ntasks-per-node={each}"]
+    options = [f"--nodes={nodes}", f"--ntasks={workers}", f"--ntasks-per-node={workers // nodes}"]
+    options.append(f"--cpus-per-task={usable_cores()}")
     # --overlap: this process may be a step itself. NCCL needs every GPU of a node in view.
     yield ["srun", *options, "--overlap", "--kill-on-bad-exit", "--cpu-bind=none", "--gpu-bind=none", *command], {}
 

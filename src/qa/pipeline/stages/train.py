@@ -50,7 +50,7 @@ class Train(Stage):
             "parents": [Train(parent.name) for parent in run.parents],
         }
         settings = run.training | {"seed": run.seed, "fold": run.fold, "origin": run.settings.origin, "data": parts}
-        options = study.model_dump(include={"checkpoint_minutes", "workers"})
+        options = study.model_dump(include={"checkpoint_minutes", "workers", "nodes"})
         options |= {"tokens_per_pass": run.settings.tokens_per_pass, "heads": run.heads}
         return Needs(inputs, settings, options, run.modules, CHECKPOINT_CHOICE)
 
