@@ -17,14 +17,14 @@ from qa.text.window import Floats
 
 UNKNOWN = "[UNK]"
 # Like GloVe's own words: numbers stay whole, 's and n't are split off, a Chinese character stands alone.
-_WORD = r"\p{Han}|\d+(?:[.,]\d+)+|\w+(?=n't\b)|n't\b|'(?:s|re|ve|ll|d|m)\b|[\w&&\P{Han}]+|\S"
+WORD = r"\p{Han}|\d+(?:[.,]\d+)+|\w+(?=n't\b)|n't\b|'(?:s|re|ve|ll|d|m)\b|[\w&&\P{Han}]+|\S"
 MIN_COUNT_WITHOUT_VECTORS = 2
 log = logging.getLogger(__name__)
 
 
 def build_vocabulary(examples: Iterable[Example], vectors: Path | None, target: Path) -> None:
     """Write tokenizer.json for the training words, and vectors.safetensors for those that have one."""
-    splitter = pre_tokenizers.Split(Regex(_WORD), behavior="removed", invert=True)
+    splitter = pre_tokenizers.Split(Regex(WORD), behavior="removed", invert=True)
     texts = {text for example in examples for text in (example.question, example.context)}
     counts = Counter(word for text in texts for word, _ in splitter.pre_tokenize_str(text))
     target.mkdir(parents=True, exist_ok=True)
