@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 from qa.paths import PACKAGE
+from qa.pipeline import code
 from qa.pipeline.code import INERT
 from qa.pipeline.stages import stage_named
 
@@ -20,8 +21,11 @@ def small_disk():
 
 
 def edit_the_scorer():
-    path = PACKAGE / "evaluate/metrics.py"
-    path.write_text(path.read_text().replace("(a|an|the)", "(a|an)"))
+    path = PACKAGE / "evaluate/result.py"
+    path.write_text(path.read_text().replace("fmean(results)", "max(results)"))
+    # A real job is a new process. This one is a fork of the planner.
+    code.code_of.cache_clear()
+    code._definitions.cache_clear()
 
 
 def as_told():
@@ -50,12 +54,12 @@ def run_only_code_that_is_in_the_key():
     kind = stage_named(json.loads(Path(sys.argv[1]).read_text())["rule"])
     make, called, watch = kind.make, set(), sys.monitoring
 
-    def note(code, _):
+    def note(own, _):
         # A template compiles to code too. Its digest is one of the report's settings.
-        is_own = code.co_filename.startswith(str(PACKAGE)) and code.co_filename.endswith(".py")
-        if is_own and code.co_flags & inspect.CO_OPTIMIZED:
-            module = ".".join(Path(code.co_filename).relative_to(PACKAGE.parent).with_suffix("").parts)
-            called.add((module.removesuffix(".__init__"), code.co_qualname))
+        is_own = own.co_filename.startswith(str(PACKAGE)) and own.co_filename.endswith(".py")
+        if is_own and own.co_flags & inspect.CO_OPTIMIZED:
+            module = ".".join(Path(own.co_filename).relative_to(PACKAGE.parent).with_suffix("").parts)
+            called.add((module.removesuffix(".__init__"), own.co_qualname))
         return watch.DISABLE
 
     def watched(stage, job):

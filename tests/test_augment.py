@@ -84,7 +84,7 @@ def test_only_the_answers_own_sentence_is_searched_and_everything_is_counted():
         ("not allowed inside", "allowed inside", False),
         ("Mary Jones", "Mary", False),
         ("red wagon", "red wagons", True),
-        ("1,900 euros", "1900 euros", True),
+        ("1,900 euros", "1,900 Euros", True),
         ("Department of Pre-Professional Studies", "Departments of Preparatory Studies", True),
     ],
 )
@@ -252,11 +252,13 @@ def test_special_tokens_never_reach_a_paraphrase(m2m100):
     assert translator.translate(["die"], "de", "en", 0) == ["the"]
 
 
-def test_repeats_made_at_once_are_like_those_made_apart(m2m100):
+def test_repeats_made_at_once_are_like_those_made_apart(m2m100, monkeypatch):
     translator = LocalTranslator(SETTINGS, m2m100, 1)
+    # Hotter than in use, so that this tiny model's samples differ.
+    monkeypatch.setattr("qa.augment.local.TEMPERATURE", 1.0)
     apart = translator.samples(["a flood"] * 600, "fr", "ja", 1, 1)[0]
     likeliest, times = Counter(apart).most_common(1)[0]
-    assert 100 < times < 570
+    assert 100 < times < 500
     together = translator.samples(["a flood"] * 600, "fr", "ja", 2, 3)
     assert [repeat.count(likeliest) for repeat in together] == pytest.approx([times] * 3, abs=60)
     for target, reply in [("de", "the river"), ("zh", "the county")]:

@@ -78,7 +78,9 @@ def test_what_runs_train_on(load):
 def test_a_study_with_no_in_domain_sets(load):
     study = load("data: {out_of_domain: [{name: c, train: c, val: c}]}\nexperiments: {originals: {checkpoint: last}}")
     assert Run.named(study, "originals").select == []
-    study = load("data: {out_of_domain: [{name: c, train: c, val: c}]}")
+    study = load(
+        "data: {out_of_domain: [{name: c, train: c, val: c}]}\nexperiments: {mine: {extends: dat_aug, paraphrase: []}}"
+    )
     assert Run.named(study, "aug").select == [Part("c", "val")]
     with pytest.raises(UserError, match="at least two domains"):
-        assert Run.named(study, "dat_aug").train
+        assert Run.named(study, "mine").train

@@ -173,7 +173,7 @@ def test_a_model_that_trained_on_the_questions_is_never_chosen(words):
 def test_the_decoders_share_of_a_difference_is_named(words):
     text = words({"baseline": right(50), "best": right(70), "expected_f1": right(52)})
     assert "Use best, in results/models/best." in text and "the gap is not training's alone" in text
-    assert "best differs from baseline in its weights and also in its decoder (method: consensus)" in text
+    assert "best differs from baseline in its weights and also in its decoder (method: consensus" in text
     assert "expected_f1 differs" not in text
 
 

@@ -19,6 +19,7 @@ from qa import Documents, Found, Reader, UserError
 from qa.config.load import default_study
 from qa.data.documents import Document
 from qa.inference.answers import Decoder
+from qa.inference.backend import Backend
 from qa.search import index
 from qa.search.sheet import write_answers
 from qa.text.cut import Cutter
@@ -46,7 +47,7 @@ def reader():
             yield Scored(window, scores)
 
     decoder = Decoder("best", 100, 0.0, 1.0, True, "practical")
-    made = Reader(predict, cutter, decoder, decoder)
+    made = Reader(Backend(predict, None), cutter, decoder, decoder)
     made.read = []
     return made
 
