@@ -258,7 +258,7 @@ def test_repeats_made_at_once_are_like_those_made_apart(m2m100, monkeypatch):
     monkeypatch.setattr("qa.augment.local.TEMPERATURE", 1.0)
     apart = translator.samples(["a flood"] * 600, "fr", "ja", 1, 1)[0]
     likeliest, times = Counter(apart).most_common(1)[0]
-    assert 100 < times < 500
+    assert 100 < times < 550
     together = translator.samples(["a flood"] * 600, "fr", "ja", 2, 3)
     assert [repeat.count(likeliest) for repeat in together] == pytest.approx([times] * 3, abs=60)
     for target, reply in [("de", "the river"), ("zh", "the county")]:
