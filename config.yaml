@@ -90,12 +90,12 @@ experiments:
     extends: baseline
     start_from: baseline
     train_on: [out_of_domain]
-    max_empty_windows: 1.0
-    mismatched: 0.33
-    epochs: 4
+    max_empty_windows: 0.5
+    mismatched: 0.25
+    epochs: 3
     min_steps: 24
     batch_size: 8
-    learning_rate: 4.0e-5
+    learning_rate: 5.0e-5
     schedule: linear
     warmup: 0.1
     checkpoint: last

@@ -67,7 +67,7 @@ class Index:
         return own + DOCUMENT_WEIGHT * whole[self.owners]
 
     def _ranker(self, texts: Sequence[list[int]]) -> bm25s.BM25:
-        ranker = bm25s.BM25(k1=0.9, b=0.5, csc_backend="scipy")
+        ranker = bm25s.BM25(k1=0.9, b=0.5)
         ranker.index((texts, self.vocabulary), create_empty_token=False, show_progress=False)
         return ranker
 
