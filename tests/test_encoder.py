@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import torch
-from tiny import CPU, FAMILIES, batch_of, sample, stock_logits, tokenizer, windows_of
+from tiny import FAMILIES, batch_of, sample, stock_logits, tokenizer, windows_of
 from transformers import AutoModelForQuestionAnswering
 
 from qa.config.load import default_study
@@ -59,17 +59,14 @@ def test_a_model_says_the_longest_window_that_it_takes(encoders):
     assert (words.longest, Mixture([roberta, short, words], None).longest) == (None, 100)
 
 
-def test_filler_gives_batches_few_shapes():
-    windows, random = (
-        windows_of(sample("leases") + sample("news"), sizes=default_study().defaults.windows),
-        np.random.default_rng(0),
-    )
-    longest = max(len(window.input_ids) for window in windows)
-    drawn = [[windows[i] for i in random.integers(len(windows), size=16)] for _ in range(300)]
-    batches = [Batch.pack(own, CPU, longest=longest) for own in drawn]
-    assert len({(batch.joined.shape, batch.is_token.shape) for batch in batches}) < 25
-    assert all(min(batch.lengths) > 0 and max(batch.lengths) <= longest for batch in batches)
-    assert all(sum(batch.lengths[16:]) < 0.07 * sum(batch.lengths) for batch in batches)
+def test_torch_accepts_the_flash_call_and_differentiates_it():
+    """Without a GPU only shapes can be checked. tests/gpu has the values."""
+    windows, batch = batch_of(EXAMPLES[:2])
+    assert batch.bounds.diff().tolist() == [len(window.input_ids) for window in windows]
+    shape = (batch.bounds[-1], 2, 8)
+    qkv = [torch.empty(shape, dtype=torch.bfloat16, device="meta", requires_grad=True) for _ in range(3)]
+    output = attention.flash(*qkv, batch=Batch.pack(windows, qkv[0].device), scale=0.3, rate=0.1, reach=5)
+    assert [own.shape for own in (output, *torch.autograd.grad(output.sum(), qkv))] == [qkv[0].shape] * 4
 
 
 def test_the_encoders_head_is_kept_unless_it_is_dropped(encoders):

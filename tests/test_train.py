@@ -10,7 +10,6 @@ from tiny import CPU, labelled, sample, settings, tokenizer, training_set, windo
 from transformers import AutoModelForQuestionAnswering
 
 from qa.config.load import default_study
-from qa.config.registry import HEADS
 from qa.errors import UserError
 from qa.inference.backends.pytorch import predict
 from qa.models.adversary import Adversary
@@ -89,7 +88,7 @@ def test_bf16_keeps_steps_too_small_for_it():
     parameter = torch.nn.Parameter(torch.ones(4))
     optimizer = Optimizer([parameter], settings(), {parameter}, {})
     for step in range(300):
-        optimizer.accumulate(parameter.sum(), replace=True)
+        optimizer.accumulate(parameter.sum())
         optimizer.step(step, 300)
     assert parameter.dtype == torch.bfloat16
     assert optimizer.masters[0][0].item() == pytest.approx(1 - 300 * 3e-5, abs=2e-5)
@@ -101,7 +100,7 @@ def walk(steps, **changes):
     parameter = torch.nn.Parameter(torch.zeros(1))
     optimizer = Optimizer([parameter], settings(learning_rate=1, **changes), (), {})
     for step in range(steps):
-        optimizer.accumulate(-parameter.sum(), replace=True)
+        optimizer.accumulate(-parameter.sum())
         optimizer.step(step, steps)
         yield parameter.item(), optimizer.product[0].item()
 
@@ -116,19 +115,6 @@ def test_the_average_follows_closely_at_first_and_then_lags():
     # An average that keeps 0.9 of itself trails a steady walk by nine steps.
     assert lags[0] < 0.2
     assert lags[-1] == pytest.approx(9, abs=0.01)
-
-
-@pytest.mark.parametrize("head", HEADS)
-def test_filler_changes_no_loss_and_no_gradient(encoders, head):
-    objective, data = (
-        Objective(TransformerModel.pretrained(encoders(), head), Adversary(32, 3), 1.0).eval(),
-        three_domains(),
-    )
-    results = []
-    for longest in (None, 60):
-        losses, figures = objective(Batch.pack(data.windows[::19], CPU, data.domains[::19].tolist(), longest))
-        results.append((figures, torch.autograd.grad(sum(losses.values()), list(objective.parameters()))))
-    torch.testing.assert_close(*results, atol=1e-4, rtol=1e-4)
 
 
 def test_the_gate_learns_to_route_at_the_default_settings(encoders, tmp_path):

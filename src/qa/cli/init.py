@@ -54,7 +54,7 @@ report:
   splits: [test]
 """
 # Each fold costs about one training, so more text gets fewer. In characters, of which a question counts only so many.
-FOLDS, CHARACTERS_A_QUESTION = {5: 120_000, 3: 1_000_000, 2: math.inf}, 4000
+FOLDS, CHARACTERS_A_QUESTION = {5: 60_000, 3: 1_000_000, 2: math.inf}, 4000
 log = logging.getLogger(__name__)
 
 

@@ -47,11 +47,6 @@ class QAModel(nn.Module):
         """The most tokens that a window may have; None for any number."""
         return None
 
-    @property
-    def replayable(self) -> bool:
-        """Its work depends on a batch's shapes alone and keeps windows apart, so a CUDA graph can repeat it."""
-        return False
-
     def write(self, folder: Path) -> dict[str, Any]:
         """Save the weights, and return what `read` needs besides them."""
         raise NotImplementedError

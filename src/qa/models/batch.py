@@ -15,8 +15,6 @@ from qa.text.window import Window
 class Batch:
     lengths: list[int]
     longest: int  # L
-    real: int  # Any windows after this many are filler, which no loss may count.
-    joined: Tensor  # The tensors below are views of this one.
     # (T,) one entry per token.
     input_ids: Tensor
     positions: Tensor
@@ -34,13 +32,7 @@ class Batch:
     domain: Tensor
 
     @classmethod
-    def pack(
-        cls, windows: Sequence[Window], device: torch.device, domains: Sequence[int] = (), longest: int | None = None
-    ) -> Batch:
-        """Given the `longest` window of a whole run, add filler so that its batches have only a few shapes."""
-        real = len(windows)
-        if longest:
-            windows = [*windows, *_filler(sum(len(window.input_ids) for window in windows), longest)]
+    def pack(cls, windows: Sequence[Window], device: torch.device, domains: Sequence[int] = ()) -> Batch:
         lengths = [len(window.input_ids) for window in windows]
         names = ("question_start", "question_end", "context_start", "context_end", "start", "end")
         arrays = {name: np.array([getattr(window, name) for window in windows]) for name in names}
@@ -53,13 +45,13 @@ class Batch:
             "window": owner,
             "first": first,
             "length": np.array(lengths),
-            "domain": np.array([*domains, *[0] * (len(windows) - len(domains))]),
+            "domain": np.array(domains or [0] * len(windows)),
         }
         joined = torch.from_numpy(np.concatenate(list(arrays.values()), dtype=np.int64))
         # Not waiting lets the host run ahead. Only CUDA keeps the source alive meanwhile; Apple's GPU does not.
         joined = joined.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else joined.to(device)
         tensors = joined.split([len(array) for array in arrays.values()])
-        return cls(lengths, longest or max(lengths), real, joined, **dict(zip(arrays, tensors, strict=True)))
+        return cls(lengths, max(lengths), **dict(zip(arrays, tensors, strict=True)))
 
     @cached_property
     def bounds(self) -> Tensor:
@@ -102,14 +94,6 @@ class Batch:
     @cached_property
     def _slots(self) -> Tensor:
         return self.window * self.longest + self.positions
-
-
-def _filler(tokens: int, longest: int) -> list[Window]:
-    """Windows that bring a row up to the next of 16 lengths in each doubling."""
-    step = 2 ** max(tokens.bit_length() - 5, 5)
-    count = -(-step // (longest - 1))
-    ids = np.zeros(count + -(tokens + count) % step, np.int32)
-    return [Window(0, 0, 1, 0, len(own), 0, 0, 0, 0, own, own[:0]) for own in np.array_split(ids, count)]
 
 
 def passes(windows: Iterable[Window], tokens: int) -> Iterator[list[Window]]:

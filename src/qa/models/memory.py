@@ -9,7 +9,7 @@ FEWEST, MOST = 1024, 65536
 BYTES_PER_WEIGHT = 20
 # From MiniLM to bert-large, a token's activations in bf16 take about a byte for this many weights.
 WEIGHTS_PER_BYTE = 256
-# The rest is for graphs of several shapes, for validation, and for heads that need more.
+# The rest is for validation, and for heads that need more.
 SHARE = 0.25
 
 

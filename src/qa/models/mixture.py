@@ -92,10 +92,6 @@ class Mixture(QAModel):
     def longest(self) -> int | None:
         return min(filter(None, (expert.longest for expert in self.experts)), default=None)
 
-    @property
-    def replayable(self) -> bool:
-        return all(expert.replayable for expert in self.experts)
-
     def head_parameters(self) -> Iterable[nn.Parameter]:
         return self.gate.parameters() if self.gate else ()
 

@@ -79,11 +79,6 @@ class TransformerModel(QAModel):
     def longest(self) -> int:
         return self.encoder.longest
 
-    @property
-    def replayable(self) -> bool:
-        # A user's head may branch on what is in a batch, and a graph would keep taking the first branch.
-        return self.encoder.packed and self.head_name in registry.HEADS
-
     def head_parameters(self) -> Iterable[nn.Parameter]:
         return list(self.head.parameters())
 

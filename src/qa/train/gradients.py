@@ -11,7 +11,6 @@ from qa.text.window import Window
 from qa.train.batches import Batches
 from qa.train.objective import Objective
 from qa.train.optimizer import Optimizer
-from qa.train.replay import Replay
 from qa.train.team import Team
 
 TOKENS_WITHOUT_CUDA = 4096
@@ -23,12 +22,11 @@ class Gradients:
         self.device = next(objective.parameters()).device
         cuda = self.device.type == "cuda"
         self.tokens = batches.settings.tokens_per_pass or (tokens_that_fit(objective) if cuda else TOKENS_WITHOUT_CUDA)
-        self.replay = Replay(self._pass) if cuda and objective.model.replayable else None
-        self.longest = max(len(window.input_ids) for window in batches.data.windows) if self.replay else None
 
     def compute(self, windows: list[Window], domains: Sequence[int], seed: int) -> dict[str, Tensor]:
         """Leave them on the optimizers' masters. Returns this worker's part of the figures to watch."""
-        self.release()
+        for optimizer in self.optimizers.values():
+            optimizer.forget_gradients()  # An attempt may have been broken off.
         torch.default_generator.manual_seed(seed)
         if self.device.type != "cpu":
             torch.get_device_module(self.device).manual_seed(seed)
@@ -41,18 +39,13 @@ class Gradients:
         totals: dict[str, Tensor] = {}
         for part in passes((windows[row] for row in rows), size):
             own, rows = rows[: len(part)], rows[len(part) :]
-            batch = Batch.pack(part, self.device, [domains[row] for row in own], self.longest)
-            figures = (self.replay or self._pass)(batch, weight * len(part) / len(windows), not totals)
+            batch = Batch.pack(part, self.device, [domains[row] for row in own])
+            figures = self._pass(batch, weight * len(part) / len(windows))
             totals = {name: totals.get(name, 0.0) + value for name, value in figures.items()}
         return totals
 
-    def release(self) -> None:
-        """Graphs write their gradients to one place for good. Otherwise the memory is of more use free."""
-        for optimizer in () if self.replay else self.optimizers.values():
-            optimizer.forget_gradients()
-
-    def _pass(self, batch: Batch, share: float, first: bool) -> dict[str, Tensor]:
+    def _pass(self, batch: Batch, share: float) -> dict[str, Tensor]:
         losses, figures = self.objective(batch)
         for name, loss in losses.items():
-            self.optimizers[name].accumulate(share * loss, replace=first)
+            self.optimizers[name].accumulate(share * loss)
         return {name: share * value.detach() for name, value in figures.items()}

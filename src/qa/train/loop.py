@@ -102,7 +102,6 @@ class Loop:
             self.watched[name] = self.watched.get(name, 0.0) + value
         for optimizer in self.optimizers.values():
             optimizer.step(self.history.step, self.batches.total)
-        self.gradients.release()
         self.history.step += 1
         self.monitor.stepped(self.history.step)
 

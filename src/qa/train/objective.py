@@ -19,14 +19,13 @@ class Objective(nn.Module):
         return {name: [p for p in module.parameters() if p.requires_grad] for name, module in modules.items()}
 
     def forward(self, batch: Batch) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
-        """Each group's loss, and figures to watch; all are means over the batch's real windows."""
+        """Each group's loss, and figures to watch; all are means over the batch's windows."""
         output = self.model(batch)
-        loss = self.model.loss_scale * output.loss(batch)[: batch.real].mean()
+        loss = self.model.loss_scale * output.loss(batch).mean()
         if not self.adversary:
             return {"model": loss}, {"loss": loss}
-        summary = output.summary[: batch.real]
-        certainty = self.adversary.certainty(summary)
-        own, accuracy = self.adversary.guess(summary, batch.domain[: batch.real])
+        certainty = self.adversary.certainty(output.summary)
+        own, accuracy = self.adversary.guess(output.summary, batch.domain)
         watched = {
             "adversarial_loss": certainty,
             "discriminator_loss": own,

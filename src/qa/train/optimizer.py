@@ -45,24 +45,14 @@ class Optimizer:
         )
         self.averages = [master.clone() for master in self.masters] if settings.ema else []
 
-    def accumulate(self, loss: Tensor, replace: bool = False) -> None:
-        """Add the gradient of `loss` for these parameters, and for no others.
-
-        With `replace` it overwrites the last one where that lies, so that a CUDA graph can write there again.
-        """
+    def accumulate(self, loss: Tensor) -> None:
+        """Add the gradient of `loss` for these parameters, and for no others."""
         gradients = torch.autograd.grad(loss, self.parameters, allow_unused=True)
-        copies: dict[torch.dtype, list[tuple[Tensor, Tensor]]] = {}
         for master, gradient in zip(self.masters, gradients, strict=True):
-            if gradient is None:
-                continue
-            if master.grad is None:
-                master.grad = gradient.to(master.dtype).contiguous()
-            elif replace:
-                copies.setdefault(gradient.dtype, []).append((master.grad, gradient))
-            else:
-                master.grad.add_(gradient)
-        for pairs in copies.values():
-            torch._foreach_copy_([old for old, _ in pairs], [new for _, new in pairs])
+            if gradient is not None:
+                master.grad = (
+                    gradient.to(master.dtype).contiguous() if master.grad is None else master.grad.add_(gradient)
+                )
 
     def forget_gradients(self) -> None:
         for master in self.masters:
@@ -74,6 +64,7 @@ class Optimizer:
         for group, rate in zip(self.inner.param_groups, self.rates, strict=True):
             group["lr"] = rate * rate_factor(step, total, self.settings)
         self.inner.step()
+        self.forget_gradients()
         if self.settings.ema:
             updates = step + 1
             torch._foreach_lerp_(
