@@ -6,11 +6,15 @@ from itertools import islice
 import numpy as np
 import pytest
 import torch
+from runs import Runs, assert_alike
 from tiny import CPU, labelled, sample, settings, tokenizer, training_set, windows_of
 from transformers import AutoModelForQuestionAnswering
 
 from qa.config.load import default_study
+from qa.data.parquet import write_examples
+from qa.data.split import deal_folds
 from qa.errors import UserError
+from qa.files import read_json
 from qa.inference.backends.pytorch import predict
 from qa.models.adversary import Adversary
 from qa.models.batch import Batch
@@ -280,6 +284,22 @@ def test_the_probe_reads_a_domain_that_is_there_and_no_other(encoders, readable)
     data.passages = np.arange(len(windows))
     found = probe(adversarial(encoders, 1.0), data, 0)
     assert found["probe"] == pytest.approx(1 if readable else found["chance"], abs=0.15)
+
+
+def test_a_fold_that_is_left_out_neither_trains_a_model_nor_chooses_its_steps(encoders, tmp_path):
+    runs, models = Runs(tmp_path, encoders()), []
+    run = runs.assignment(cross_validation={"folds": 2, "checks": 2}, max_steps=2)
+    for name in ("as written", "spoilt"):
+        for part in run.train:
+            examples = deal_folds(sample(part.set)[:14], 3, 0)
+            spoil = name == "spoilt"
+            write_examples(
+                [e._replace(references=(e.context,)) if spoil and e.fold == 1 else e for e in examples], part.examples
+            )
+        models.append(runs.train(name, run, fold=1))
+    assert_alike(*models, 0)
+    data = read_json(models[0] / "training.json")["data"]
+    assert 0 < data["left_out_for_the_fold"] == 42 - data["questions"]
 
 
 def test_sampling():

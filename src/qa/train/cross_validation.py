@@ -25,12 +25,20 @@ def cross_validate(run: Assignment, data: TrainingSet, allow_null: bool, work: P
     """Returns held-out `f1` at each of `shares` of the run, from 0 to 1, and the `chosen` share."""
     assert run.settings.cross_validation
     folds, checks = run.settings.cross_validation.folds, run.settings.cross_validation.checks
-    passages = [load_column(part.examples, "passage_key") for part in run.held_out]
+    loaded = [part.load() for part in run.held_out]
+    # By row. The questions that this model is to be scored on must not choose its steps.
+    passages = [
+        {
+            row: key
+            for row, key in enumerate(load_column(part.examples, "passage_key"))
+            if examples[row].fold != (run.fold or None)
+        }
+        for part, (examples, _) in zip(run.held_out, loaded, strict=True)
+    ]
     # Dealt out set by set, so that every fold has some of each.
-    order = dict.fromkeys(p for own in passages for p in sorted(own, key=lambda p: digest([run.seed, p])))
+    order = dict.fromkeys(p for own in passages for p in sorted(own.values(), key=lambda p: digest([run.seed, p])))
     if len(order) < folds:
         raise UserError(f"cross_validation: {folds} folds need as many passages, and there are {len(order)}.")
-    loaded = [part.load() for part in run.held_out]
     shares = [check / checks for check in range(checks + 1)]
     totals = np.zeros(len(shares))
     for fold in range(folds):
@@ -40,7 +48,7 @@ def cross_validate(run: Assignment, data: TrainingSet, allow_null: bool, work: P
         else:
             log.info("Fold %d of %d.", fold + 1, folds)
             sets = [
-                (examples, [window for window in windows if own[window.example] in held])
+                (examples, [window for window in windows if own.get(window.example) in held])
                 for (examples, windows), own in zip(loaded, passages, strict=True)
             ]
             batches = Batches(data.where(~np.isin(data.passages, list(held))), run.settings, run.seed)
@@ -56,7 +64,7 @@ def cross_validate(run: Assignment, data: TrainingSet, allow_null: bool, work: P
                 write_json(held_out_f1, saved)
                 checkpoint.path.unlink(missing_ok=True)
             del loop
-        totals += np.array(held_out_f1) * sum(p in held for own in passages for p in own)
+        totals += np.array(held_out_f1) * sum(p in held for own in passages for p in own.values())
     f1 = totals / sum(map(len, passages))
     log.info(
         "Held-out F1 by share of the run: %s",

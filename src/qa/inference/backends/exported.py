@@ -77,8 +77,8 @@ def _cache(folder: Path) -> str:
     home = user_cache_path("robust-qa") / "compiled" / digest([str(folder.resolve()), cpu])
     own = home / digest([openvino.__version__, [(file.st_size, file.st_ctime_ns) for file in files]])
     with suppress(OSError):
-        if not own.exists():
-            shutil.rmtree(home, ignore_errors=True)
-            own.mkdir(parents=True)
+        own.mkdir(parents=True, exist_ok=True)
+        for older in set(home.iterdir()) - {own}:
+            shutil.rmtree(older, ignore_errors=True)
         return str(own)
     return ""

@@ -46,7 +46,7 @@ class Read(Stage):
         settings = job.settings
         reading = read_file(path := Path(settings["file"]["path"]).expanduser())
         require_unchanged(settings["file"])
-        if [digest_path(own) for own in reading.documents] != list(settings["documents"].values()):
+        if set(map(digest_path, reading.documents)) != set(settings["documents"].values()):
             reading.require(Use.ASK)
             raise UserError(f"a document that {path} names changed while the workflow ran. Run it again.")
         examples = reading.require(Use.TRAIN if self.split == "train" else Use.SCORE)
