@@ -156,6 +156,14 @@ def test_both_studies_plan_at_full_scale(tmp_path):
     assert {"train moe", "train bidaf", "train chunk_ranker_paper", "score test expected_f1"} <= jobs
 
 
+@pytest.mark.parametrize(("options", "limited"), [((), False), (("--max-jobs-per-timespan", "5/1s"), True)])
+def test_the_scheduler_polls_only_under_a_limit_that_was_asked_for(encoders, tmp_path, options, limited):
+    study = Study.create(tmp_path, encoders())
+    report = "onsuccess:\n    print('limited:', bool(workflow.scheduler.job_rate_limiter), flush=True)\n"
+    (tmp_path / "Snakefile").write_text(f"include: {str(ROOT / 'Snakefile')!r}\n{report}")
+    assert f"limited: {limited}" in study.run("results/examples/news/train.json", *options)
+
+
 def test_lint(tmp_path):
     shutil.copy(ROOT / "config.yaml", tmp_path)
     assert "in a good condition" in Study(tmp_path).run("--lint")

@@ -13,7 +13,7 @@ from qa.text.window import Ints, Scored
 Table = NDArray[np.float64]  # [s, n] is about the span of n + 1 tokens that starts at passage token s.
 Place = tuple[int, int]  # An s and an n.
 # Repeats are looked for among this many of the likeliest spans, down to this share of the best one's probability.
-POOLED, NEGLIGIBLE = 2000, 1e-5
+POOLED, NEGLIGIBLE = 100, 1e-5
 
 
 class Spans(NamedTuple):
@@ -33,8 +33,10 @@ class Spans(NamedTuple):
     def repeats(self, weights: Table) -> dict[str, list[Place]]:
         """The likely places of each wording, likeliest first. The greatest of `weights` is 1."""
         likely = np.flatnonzero(weights > NEGLIGIBLE)
+        if len(likely) > POOLED:
+            likely = np.sort(likely[np.argpartition(weights.ravel()[likely], -POOLED)[-POOLED:]])
         places: dict[str, list[Place]] = {}
-        for index in likely[np.argsort(-weights.ravel()[likely], kind="stable")[:POOLED]].tolist():
+        for index in likely[np.argsort(-weights.ravel()[likely], kind="stable")].tolist():
             place = divmod(index, weights.shape[1])
             places.setdefault(self.wording(place), []).append(place)
         return places

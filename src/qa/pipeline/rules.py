@@ -63,6 +63,7 @@ class Rules:
                 self.seen.add(stage)
                 self._rerun_if_stale(stage)
                 _ = self.machine, self.forced  # Decided before any job is submitted.
+                self._drop_default_rate_limit()
             return [path for own in self.plan.needs(stage).upstream for path in own.paths]
 
         return inputs
@@ -123,6 +124,12 @@ class Rules:
             forced = [os.path.relpath(name) for name in names] + [True] * asked.forceall
             os.environ["QA_FORCED"] = ",".join([secrets.token_hex(8), *map(digest, forced)])
         return os.environ["QA_FORCED"].split(",")
+
+    def _drop_default_rate_limit(self) -> None:
+        """Under any limit, each job that ends leaves Snakemake a timer for good, and a large study's take a core."""
+        settings = self.workflow.scheduling_settings
+        if (limit := settings and settings.max_jobs_per_timespan) and (limit.max_jobs, limit.timespan) == (100, 1):
+            settings.max_jobs_per_timespan = None
 
     def _rerun_if_stale(self, stage: Stage) -> None:
         if self.staleness.starts_rerun(stage):
