@@ -33,6 +33,7 @@ def collect_less() -> None:
     # transformers imports torch's compiler, and that triton, which prints a page of "leaks" unless it is collected.
     if not may_have_gpu():
         sys.modules.setdefault("triton", None)  # type: ignore[arg-type]
+        logging.getLogger("torch.utils.flop_counter").setLevel(logging.ERROR)  # It would miss triton aloud.
     atexit.register(_skip_last_collection)
 
 
