@@ -9,21 +9,19 @@ from qa import Documents, Reader
 from qa.cli.options import MODEL
 from qa.data.documents import Document
 from qa.data.read import Use, read_examples
-from qa.data.split import sample
 from qa.evaluate.metrics import grade
 from qa.hardware import keep_freed_memory
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data")
+    parser.add_argument("questions")
+    parser.add_argument("others", nargs="*", help="more files of questions, whose documents are searched too")
     parser.add_argument("--model", default=MODEL)
-    parser.add_argument("--questions", type=int, default=150)
-    parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     keep_freed_memory()
-    examples = read_examples(options.data, Use.SCORE)
-    asked, texts = sample(examples, options.questions, options.seed), dict.fromkeys(e.context for e in examples)
+    asked = read_examples(options.questions, Use.SCORE)
+    texts = sorted({e.context for path in (options.questions, *options.others) for e in read_examples(path, Use.ASK)})
     documents = {text: Document(Path(str(number)), text) for number, text in enumerate(texts)}
     reader, every = Reader.load(options.model, allow_null=False), Documents(documents.values())
     print("| Given | F1 | Seconds |\n|---|--:|--:|")
