@@ -13,8 +13,10 @@ from tiny import FAMILIES, sample
 
 from qa import Reader, UserError
 from qa.export import run
-from qa.export.convert import convert
-from qa.inference.backends.exported import Runner, openvino
+from qa.export.convert import SCHEMES, convert
+from qa.inference.backends import exported as back_end
+from qa.inference.backends.exported import Runner
+from qa.inference.backends.library import openvino
 from qa.paths import ROOT, SAMPLE
 
 OLD = Path(__file__).with_name("release_0_1") / "results/models"
@@ -43,6 +45,20 @@ def test_the_graph_gives_torchs_logits(encoders, family):
     exact = logits(reader)
     reader.predict = Runner(convert(encoders(family), reader.longest))
     np.testing.assert_allclose(logits(reader), exact, atol=1e-3)
+
+
+@pytest.mark.parametrize("family", [*FAMILIES, "deberta-v2"])
+def test_int8_layers_run_as_convolutions_where_products_are_slow(encoders, family, monkeypatch):
+    reader = Reader.load(encoders(family), precision="fp32", window=96, overlap=8)
+    exact, windows = logits(reader), list(reader.cutter.cut(sample("leases")[::6]))
+    graph, errors = SCHEMES["int8"](convert(encoders(family), reader.longest), windows), {}
+    for slow in (True, False):
+        monkeypatch.setattr(back_end, "multiplies_slowly", lambda slow=slow: slow)
+        reader.predict = Runner(graph)
+        kernels = reader.predict.compiled.get_runtime_model().get_ops()
+        assert ("Convolution" in {own.get_rt_info()["layerType"].astype(str) for own in kernels}) == slow
+        errors[slow] = np.abs(logits(reader) - exact).mean()
+    assert errors[True] < 1.25 * errors[False] < 0.25 * exact.std()
 
 
 def test_int8_is_near_the_model_and_smaller(exported, encoders):

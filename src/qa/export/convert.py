@@ -13,7 +13,8 @@ from transformers import AutoModelForQuestionAnswering
 
 from qa.errors import UserError
 from qa.hub import loading
-from qa.inference.backends.exported import inputs, openvino
+from qa.inference.backends.exported import inputs
+from qa.inference.backends.library import openvino
 from qa.text.window import Window
 
 nncf = import_module("nncf")  # After the back end, which switches its telemetry off.

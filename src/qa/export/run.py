@@ -18,7 +18,8 @@ from qa.evaluate.metrics import grade
 from qa.export.convert import SCHEMES, convert
 from qa.files import share, writing
 from qa.hub import locate
-from qa.inference.backends.exported import GRAPH, Runner, openvino
+from qa.inference.backends.exported import GRAPH, Runner
+from qa.inference.backends.library import openvino
 from qa.inference.card import CARD, EXPORTED_FORMAT, read_card, write_card
 from qa.inference.reader import STOCK, Reader
 from qa.paths import SAMPLE

@@ -1,12 +1,11 @@
 """Run what `qa export` wrote, through OpenVINO, with a window in flight on every core."""
 
 import shutil
-import sys
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from importlib import import_module
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -16,11 +15,9 @@ from qa.errors import UserError
 from qa.files import digest
 from qa.hardware import usable_cores
 from qa.inference.backend import Backend
+from qa.inference.backends.convolutions import convolve, multiplies_slowly
+from qa.inference.backends.library import openvino
 from qa.text.window import Ints, Scored, Window
-
-# OpenVINO and NNCF report their use unless this import fails, and OpenVINO does so as it loads.
-sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
-openvino = import_module("openvino")
 
 GRAPH, WEIGHTS = "model.xml", "model.bin"
 WAITING = 4  # Windows queued for each core, so that none idles while answers are decoded.
@@ -48,7 +45,8 @@ class Runner:
         options: dict[str, Any] = {"NUM_STREAMS": cores, "INFERENCE_NUM_THREADS": cores, "ENABLE_CPU_PINNING": False}
         # What is not int8 runs in fp32 on every CPU, so that the export's check holds on another.
         options |= {"INFERENCE_PRECISION_HINT": "bf16" if precision == "bf16" else "f32", "CACHE_DIR": cache}
-        self.compiled, self.most = openvino.Core().compile_model(model, "CPU", options), WAITING * cores
+        self.compiled = openvino.Core().compile_model(_for_this_cpu(model, cache), "CPU", options)
+        self.most = WAITING * cores
         self.idle: list[Any] = []
 
     def __call__(self, windows: Iterable[Window]) -> Iterator[Scored]:
@@ -68,6 +66,23 @@ class Runner:
         scores = request.get_output_tensor().data.copy()
         self.idle.append(request)
         return Scored(window, scores)
+
+
+def _for_this_cpu(model: Any, cache: str) -> Any:
+    """A graph or its path. A changed one is kept in `cache`, since OpenVINO finds what it compiled sooner by path."""
+    if cache and all(Path(cache, name).exists() for name in (GRAPH, WEIGHTS)):
+        return Path(cache, GRAPH)
+    if not multiplies_slowly():
+        return model
+    if not convolve(graph := openvino.Core().read_model(model) if isinstance(model, Path) else model.clone()):
+        return model
+    if cache:
+        with suppress(OSError, RuntimeError), TemporaryDirectory(dir=cache) as scratch:
+            openvino.save_model(graph, Path(scratch, GRAPH), compress_to_fp16=False)
+            for name in (WEIGHTS, GRAPH):
+                Path(scratch, name).replace(Path(cache, name))
+            return Path(cache, GRAPH)
+    return graph
 
 
 def _cache(folder: Path) -> str:

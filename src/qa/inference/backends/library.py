@@ -1,0 +1,8 @@
+"""OpenVINO, with its telemetry off."""
+
+import sys
+from importlib import import_module
+
+# OpenVINO and NNCF report their use unless this import fails, and OpenVINO does so as it loads.
+sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
+openvino = import_module("openvino")
