@@ -29,7 +29,7 @@ def convolve(graph: Any) -> bool:
     for node in graph.get_ordered_ops():
         if node.get_type_name() == "FakeQuantize" and not any(map(_is_int8_layer, _readers(node))):
             node.output(0).replace(node.input_value(0))
-    swapped = {}  # What each transposition made here reads.
+    swapped: dict[str, Any] = {}  # What each transposition made here reads.
     for layer in list(filter(_is_int8_layer, graph.get_ordered_ops())):
         values, weights = (own.get_node() for own in layer.input_values())
         converted, scales = (own.get_node() for own in weights.input_values())
