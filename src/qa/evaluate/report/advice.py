@@ -52,7 +52,7 @@ def advise(contest: Contest, rows: Sequence[Row], facts: Mapping[str, Facts]) ->
         headline, reasons = f"Use {use}.", [reason]
 
     if contest.fair is not contest:
-        reasons.append(f"This leaves out the {contest.repeated.sum():,} questions that training also asked.")
+        reasons.append(f"Questions that training also asked are left out: {contest.repeated.sum():,} of them.")
     if decodes_differently(chosen, first, facts):
         reasons.append("The two also pick answers by different decoder settings, so the gap is not training's alone.")
     if uses := chosen.result["optimistic"]:
