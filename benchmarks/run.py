@@ -13,6 +13,7 @@ from bench import PRETRAINED, Bench, Timing, command_line, run_parts
 
 from qa.data.split import sample
 from qa.evaluate.metrics import grade
+from qa.export import MOST_QUESTIONS
 from qa.hardware import pick_device, pick_dtype
 
 TUNED = "distilbert/distilbert-base-cased-distilled-squad"
@@ -66,18 +67,17 @@ class Benchmark(Bench):
         if pick_device().type != "cpu":
             return
         # Both are shrunk on other questions than those that are timed.
-        others = self.write("others", sample(sorted(set(self.examples) - set(asked)) or asked, 300, 0))
-        scheme = json.loads(
-            self.time("-m", "qa", "export", self.options.reader, self.folder / "small", "--data", others).output
-        )["scheme"]
+        others = self.write("others", sample(sorted(set(self.examples) - set(asked)) or asked, MOST_QUESTIONS, 0))
         self.peer("convert", self.options.reader, others, self.folder)
+        check = self.time("-m", "qa", "export", self.options.reader, self.folder / "small", "--data", others)
+        exported = "exported in {scheme}, which its check puts at {f1_change:+} F1".format(**json.loads(check.output))
         one = self.write("one", asked[:1])
-        for file, label in ((one, "From a cold start to one answer"), (path, f"Predict {len(asked)} questions")):
+        for file, label in ((one, "From a cold start to one answer"), (path, f"Predict {len(asked)}, {exported}")):
             # The first start of each fills its cache.
             for _ in range(2 if file == one else 1):
                 ours = self.time("-m", "qa", "predict", "--model", self.folder / "small", file)
                 peers = {variant: self.peer("serve", variant, file, self.folder) for variant in ("float", "int8")}
-            self.row(f"{label}, exported in {scheme}" + f" ({f1(ours)})" * (file == path), ours)
+            self.row(label + f" ({f1(ours)})" * (file == path), ours)
             for variant, theirs in peers.items():
                 self.row(f"OpenVINO, {variant}" + f" ({f1(theirs)})" * (file == path), theirs, ours)
 

@@ -15,6 +15,7 @@ from qa.data.example import Example
 from qa.data.read import Use, read_examples
 from qa.errors import UserError
 from qa.evaluate.metrics import grade
+from qa.export import MOST_QUESTIONS
 from qa.export.convert import SCHEMES, convert
 from qa.files import share, writing
 from qa.hub import locate
@@ -26,7 +27,7 @@ from qa.paths import SAMPLE
 from qa.progress import counting
 
 # How much is checked. With fewer labels than this, the sample's questions are added.
-FEWEST_LABELS, MOST_QUESTIONS, MOST_CHARACTERS = 200, 1000, 2_000_000
+FEWEST_LABELS, MOST_CHARACTERS = 200, 2_000_000
 CALIBRATION_WINDOWS = 96
 log = logging.getLogger(__name__)
 
@@ -55,6 +56,7 @@ def export(
         log.info("%(scheme)s changes %(changed)d of %(questions)d answers, and F1 by %(f1_change)+.2f.", check)
         if -check["f1_change"] <= max_loss:
             break
+        log.info("That is over the limit of %g. The next is slower, so raise --max-loss if it will do.", max_loss)
     else:
         raise UserError(f"{model}: every scheme loses more than {max_loss:g} F1, so nothing was written.")
 
