@@ -40,6 +40,7 @@ class QAModel(nn.Module):
 
     architecture: str  # Its name in `qa.config.registry.ARCHITECTURES`.
     loss_scale = 1.0
+    pads = False  # If so, windows of like length share a pass.
     head_learning_rate: float | None = None  # Unless the setting gives one.
 
     @property

@@ -69,6 +69,7 @@ class AttentionFlow(nn.Module):
 class BiDAF(QAModel):
     architecture = "bidaf"
     loss_scale = 2.0  # It sums the two cross-entropies.
+    pads = True
 
     def __init__(self, vectors: Tensor, frozen: bool, hidden: int = HIDDEN) -> None:
         super().__init__()

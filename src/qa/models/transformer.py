@@ -28,6 +28,7 @@ class TransformerModel(QAModel):
         self.head_name = head
         self.head_is_trained = False
         self.encoder = Encoder(stock.base_model)
+        self.pads = not self.encoder.packed
         if not (isinstance(kind := registry.head_class(head), type) and issubclass(kind, nn.Module)):
             raise UserError(f"the head '{head}' is not a subclass of torch.nn.Module.")
         self.head: Any = kind(stock if head == "linear" else stock.config.hidden_size)

@@ -33,8 +33,8 @@ class Gradients:
         rows = self.team.share(range(len(windows)))
         # A worker that a short batch leaves out still needs gradients to add: it gives a window no weight.
         weight, rows = bool(rows), rows or [0]
-        # Like lengths share a pass, for the models that pad.
-        rows = sorted(rows, key=lambda row: len(windows[row].input_ids))
+        if self.objective.model.pads:
+            rows = sorted(rows, key=lambda row: len(windows[row].input_ids))
         lengths = [len(windows[row].input_ids) for row in rows]
         # Passes of even size; the slack keeps a last few windows from needing one of their own.
         size = sum(lengths) // -(-sum(lengths) // self.tokens) + max(lengths)
