@@ -24,11 +24,11 @@ import pandas as pd
 from bench import PRETRAINED
 from formats import by_passage, mrqa_question, squad_question
 
-from qa.config.load import default_study
+from qa.config.load import load_study
 from qa.data.example import Example
 from qa.data.read import Use, read_examples
 from qa.files import digest_path
-from qa.paths import ROOT, SAMPLE, SNAKEFILE
+from qa.paths import PAPERS, ROOT, SAMPLE, SNAKEFILE
 
 # The questions in each official file.
 SIZES = {
@@ -56,7 +56,7 @@ def write_set(name: str, examples: list[Example], folder: Path) -> dict[str, Pat
         own = list(repeated(examples, f"{name}_{role}", total))
         path = paths[role] = folder / f"{name}.{role}"
         if name == "squad2":
-            titles = [*default_study().data.sets[name].split.val, *map(str, range(SQUAD2_ARTICLES))]
+            titles = [*load_study(PAPERS).data.sets[name].split.val, *map(str, range(SQUAD2_ARTICLES))]
             articles = zip(titles, batched(own, -(-total // SQUAD2_ARTICLES), strict=False), strict=False)
             data = [{"title": title, "paragraphs": list(by_passage(rows, squad_question))} for title, rows in articles]
             path.write_text(json.dumps({"data": data}))
@@ -90,7 +90,7 @@ def write_study(options: argparse.Namespace, served: Path, address: str) -> None
 
     files = dict(pair.split("=", 1) for pair in options.data)
     files = {"squad2": SAMPLE / "data/nature.json"} | files
-    data: dict[str, Any] = default_study().data.model_dump(exclude_none=True)
+    data: dict[str, Any] = load_study(PAPERS).data.model_dump(exclude_none=True)
     for own in (own for group in data.values() for own in group):
         examples = read_examples(files.get(own["name"], SAMPLE / "data/encyclopedia.json"), Use.TRAIN)
         own |= {role: source(path) for role, path in write_set(own["name"], examples, served).items()}

@@ -4,7 +4,7 @@ import torch
 from tiny import FAMILIES, batch_of, sample, stock_logits, tokenizer, windows_of
 from transformers import AutoModelForQuestionAnswering
 
-from qa.config.load import default_study
+from qa.config.load import default_experiment
 from qa.inference.backends.pytorch import predict
 from qa.models import attention
 from qa.models.batch import Batch
@@ -23,7 +23,7 @@ def test_logits_match_the_stock_model(encoders, monkeypatch, family, variant):
     model = TransformerModel.pretrained(encoders(family), "linear").eval()
     stock = AutoModelForQuestionAnswering.from_pretrained(encoders(family)).eval()
     assert model.encoder.packed == (family in FAMILIES)
-    windows = windows_of(EXAMPLES, family, default_study().defaults.windows)
+    windows = windows_of(EXAMPLES, family, default_experiment().windows)
     for example, scored in zip(EXAMPLES, predict(model, windows), strict=True):
         np.testing.assert_allclose(scored.scores, stock_logits(stock, tokenizer(family), example), atol=1e-4)
 

@@ -12,7 +12,8 @@ from qa.augment import local
 from qa.augment.convert import convert
 from qa.augment.gpu_sampler import GpuSampler
 from qa.augment.local import END, LocalTranslator
-from qa.config.load import default_study
+from qa.config.load import load_study
+from qa.paths import PAPERS
 
 
 @pytest.fixture(scope="module")
@@ -67,4 +68,4 @@ def test_a_gpu_that_only_ctranslate2_sees_is_left_alone(t5, monkeypatch):
     monkeypatch.setattr(local.ctranslate2, "get_cuda_device_count", lambda: 1)
     monkeypatch.setattr(local, "pick_device", lambda: CPU)
     monkeypatch.setattr(shutil, "which", lambda name: name)
-    assert len(LocalTranslator(default_study().augment, t5, 1).translate(["a flood"], "en", "de", 0)) == 1
+    assert len(LocalTranslator(load_study(PAPERS).augment, t5, 1).translate(["a flood"], "en", "de", 0)) == 1

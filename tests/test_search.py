@@ -16,7 +16,7 @@ from test_reader import TEXTS
 from tiny import sample, tokenizer
 
 from qa import Documents, Found, Reader, UserError
-from qa.config.load import default_study
+from qa.config.load import default_experiment
 from qa.data.documents import Document
 from qa.inference.answers import Decoder
 from qa.inference.backend import Backend
@@ -36,7 +36,7 @@ def collection(*texts):
 @pytest.fixture
 def reader():
     """Its answers run from "queen" to "water", whatever is asked. It keeps the windows that it reads."""
-    cutter = Cutter(tokenizer(), default_study().defaults.windows)
+    cutter = Cutter(tokenizer(), default_experiment().windows)
     ends = [cutter.tokenizer.token_to_id(word) for word in ("queen", "water")]
 
     def predict(windows):

@@ -10,7 +10,7 @@ from runs import Runs, assert_alike
 from tiny import CPU, labelled, sample, settings, tokenizer, training_set, windows_of
 from transformers import AutoModelForQuestionAnswering
 
-from qa.config.load import default_study
+from qa.config.load import default_experiment
 from qa.data.parquet import write_examples
 from qa.data.split import deal_folds
 from qa.errors import UserError
@@ -31,7 +31,7 @@ from qa.train.optimizer import Optimizer
 from qa.train.probe import probe
 from qa.train.validation import Validation
 
-WHOLE = default_study().defaults.windows
+WHOLE = default_experiment().windows
 DOMAINS = ("recipes", "tickets", "leases")
 
 

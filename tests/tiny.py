@@ -8,7 +8,7 @@ import torch
 import transformers
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors, trainers
 
-from qa.config.load import default_study
+from qa.config.load import default_experiment
 from qa.config.schema import Experiment, WindowSettings
 from qa.data.example import Example, Span
 from qa.data.read import Use, read_examples
@@ -33,7 +33,7 @@ def labelled(question, context, answer=None, id="q"):
 
 
 def settings(**changes):
-    return Experiment(**default_study().defaults.model_dump() | {"precision": "fp32"} | changes)
+    return Experiment(**default_experiment().model_dump() | {"precision": "fp32"} | changes)
 
 
 @cache

@@ -2,6 +2,7 @@
 
 import logging
 import sys
+import threading
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -9,6 +10,7 @@ from tqdm import tqdm
 
 SECONDS_BETWEEN_LINES = 30
 log = logging.getLogger(__name__)
+tqdm.set_lock(threading.RLock())  # Its own starts a process to watch over it.
 
 
 class _ToLog:

@@ -7,12 +7,13 @@ from tiny import CPU, sample, windows_of
 
 from qa.augment.gpu_sampler import GpuSampler
 from qa.augment.local import LocalTranslator
-from qa.config.load import default_study
+from qa.config.load import default_experiment, load_study
 from qa.models import attention
 from qa.models.batch import Batch
+from qa.paths import PAPERS
 
 pytestmark = pytest.mark.gpu
-WINDOWS = windows_of(sample("leases")[:3] + sample("news")[:3], sizes=default_study().defaults.windows)
+WINDOWS = windows_of(sample("leases")[:3] + sample("news")[:3], sizes=default_experiment().windows)
 
 
 @pytest.mark.parametrize("reach", [None, 5])
@@ -30,7 +31,7 @@ def test_flash_attention_has_the_cpus_outputs_and_gradients(cuda, reach):
 
 
 def test_the_translator_runs_on_the_gpu_and_follows_its_seed(t5, cuda):  # noqa: F811
-    translator = LocalTranslator(default_study().augment, t5, 1)
+    translator = LocalTranslator(load_study(PAPERS).augment, t5, 1)
     assert isinstance(translator.sampler, GpuSampler)
     sentences = [example.question for example in sample("news")]
     first, other, again = (translator.samples(sentences, "en", "de", seed, 3) for seed in (1, 2, 1))

@@ -9,7 +9,7 @@ from tiny import labelled, sample, stock_logits
 from transformers import AutoModelForQuestionAnswering
 
 from qa import Reader
-from qa.config.load import default_study
+from qa.config.load import default_experiment
 from qa.hub import fetch
 from qa.inference.backends.pytorch import predict
 from qa.models.transformer import TransformerModel
@@ -34,7 +34,7 @@ def folder(request):
 
 @pytest.fixture(scope="module")
 def cutter(folder):
-    return Cutter(pretrained_tokenizer(folder, "").backend_tokenizer, default_study().defaults.windows)
+    return Cutter(pretrained_tokenizer(folder, "").backend_tokenizer, default_experiment().windows)
 
 
 def test_packed_logits_match_the_stock_model(folder, cutter):

@@ -44,8 +44,9 @@ def load_study(path: Path, overrides: Raw | None = None) -> Study:
 
 
 @cache
-def default_study() -> Study:
-    return load_study(PAPERS)
+def default_experiment() -> Experiment:
+    """Without reading the papers' study, which takes a tenth of an exported model's start."""
+    return validate(Experiment, _tidy(_read(DEFAULTS), DEFAULTS)["defaults"], "defaults")
 
 
 def validate[M: BaseModel](model: type[M], values: Any, place: str) -> M:

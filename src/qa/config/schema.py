@@ -65,7 +65,7 @@ Names = Annotated[list[Name], BeforeValidator(_as_list), AfterValidator(_distinc
 
 
 class Settings(BaseModel):
-    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False, defer_build=True)
 
     @model_validator(mode="before")
     @classmethod

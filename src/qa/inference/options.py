@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, ConfigDict, Field
 
-from qa.config.load import default_study, validate
+from qa.config.load import default_experiment, validate
 from qa.config.schema import ANSWER_TOKENS, AnswerTokens, DecoderSettings, Method, Rule, Settings, WindowSettings
 from qa.errors import UserError
 from qa.inference.answers import Decoder
@@ -42,7 +42,7 @@ class Options(Settings):
     head: str | None
 
     def windows(self, card: dict[str, Any], longest: int | None) -> WindowSettings:
-        saved = card.get("windows") or default_study().defaults.windows.model_dump()
+        saved = card.get("windows") or default_experiment().windows.model_dump()
         if longest and (self.window or 0) > longest:
             raise UserError(f"window: {self.window} is too long; this model reads at most {longest} tokens.")
         if longest and saved["length"] > longest:
@@ -53,7 +53,7 @@ class Options(Settings):
         """`rule` is the one to follow if the user has named none; without it, the model's own."""
         saved = saved_decoder(card) if "decoder" in card else None
         own: dict[str, Any] = {
-            key: getattr(saved or default_study().defaults.decoder, key) for key in DecoderSettings.model_fields
+            key: getattr(saved or default_experiment().decoder, key) for key in DecoderSettings.model_fields
         }
         given = _given(method=self.decode, threshold=self.threshold, max_answer_tokens=self.max_answer_tokens)
         decoder = Decoder(**own | given | _given(rule=self.rule), allow_null=allow_null)
