@@ -8,6 +8,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 lazy from charset_normalizer import from_bytes
@@ -41,6 +42,15 @@ def atomic(path: PathLike) -> Iterator[Path]:
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def atomic_files(folder: PathLike) -> Iterator[Path]:
+    """Yield a scratch folder whose files move into `folder`, each whole, only if the block succeeds."""
+    with TemporaryDirectory(dir=folder, prefix=".") as scratch:
+        yield Path(scratch)
+        for file in Path(scratch).iterdir():
+            file.replace(Path(folder, file.name))
 
 
 def write_json(value: Any, path: PathLike) -> None:

@@ -8,7 +8,6 @@ from contextlib import redirect_stdout
 from itertools import accumulate
 from pathlib import Path
 from statistics import fmean
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from qa.data.example import Example
@@ -17,7 +16,7 @@ from qa.errors import UserError
 from qa.evaluate.metrics import grade
 from qa.export import MOST_QUESTIONS
 from qa.export.convert import SCHEMES, convert
-from qa.files import share, writing
+from qa.files import atomic_files, share, writing
 from qa.hub import locate
 from qa.inference.backends.exported import GRAPH, Runner
 from qa.inference.backends.library import openvino
@@ -64,12 +63,10 @@ def export(
     card |= {"format": EXPORTED_FORMAT, "backend": "openvino", "shape": {"longest": reader.longest}, "export": check}
     with writing(target):
         target.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(dir=target, prefix=".") as scratch:
-            openvino.save_model(shrunk, Path(scratch, GRAPH), compress_to_fp16=False)
-            reader.cutter.tokenizer.save(str(Path(scratch, "tokenizer.json")))
+        with atomic_files(target) as scratch:
+            openvino.save_model(shrunk, scratch / GRAPH, compress_to_fp16=False)
+            reader.cutter.tokenizer.save(str(scratch / "tokenizer.json"))
             write_card(card | {"windows": reader.cutter.settings.model_dump()}, scratch)
-            for file in Path(scratch).iterdir():
-                file.replace(target / file.name)
         share(target)
     return check
 

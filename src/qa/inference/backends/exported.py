@@ -5,14 +5,13 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 from platformdirs import user_cache_path
 
 from qa.errors import UserError
-from qa.files import digest
+from qa.files import atomic_files, digest
 from qa.hardware import usable_cores
 from qa.inference.backend import Backend
 from qa.inference.backends.convolutions import convolve, multiplies_slowly
@@ -77,10 +76,9 @@ def _for_this_cpu(model: Any, cache: str) -> Any:
     if not convolve(graph := openvino.Core().read_model(model) if isinstance(model, Path) else model.clone()):
         return model
     if cache:
-        with suppress(OSError, RuntimeError), TemporaryDirectory(dir=cache) as scratch:
-            openvino.save_model(graph, Path(scratch, GRAPH), compress_to_fp16=False)
-            for name in (WEIGHTS, GRAPH):
-                Path(scratch, name).replace(Path(cache, name))
+        with suppress(OSError, RuntimeError):
+            with atomic_files(cache) as scratch:
+                openvino.save_model(graph, scratch / GRAPH, compress_to_fp16=False)
             return Path(cache, GRAPH)
     return graph
 
