@@ -57,6 +57,7 @@ def test_a_model_says_the_longest_window_that_it_takes(encoders):
     short.encoder.longest = 100
     words = BiDAF(torch.zeros(3, 4), frozen=True, hidden=2)
     assert (words.longest, Mixture([roberta, short, words], None).longest) == (None, 100)
+    assert (Mixture([roberta, short], None).pads, Mixture([roberta, words], None).pads) == (False, True)
 
 
 def test_torch_accepts_the_flash_call_and_differentiates_it():

@@ -71,6 +71,7 @@ class Mixture(QAModel):
         """With no `embeddings` there is no gate, which makes an ensemble."""
         super().__init__()
         self.experts: Any = nn.ModuleList(experts)
+        self.pads = any(expert.pads for expert in experts)
         self.gate = None if embeddings is None else Gate(embeddings, len(experts))
 
     @classmethod
