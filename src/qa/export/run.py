@@ -55,7 +55,7 @@ def export(
         log.info("%(scheme)s changes %(changed)d of %(questions)d answers, and F1 by %(f1_change)+.2f.", check)
         if -check["f1_change"] <= max_loss:
             break
-        log.info("That is over the limit of %g. The next is slower, so raise --max-loss if it will do.", max_loss)
+        log.info("That is over the limit of %g. To keep this scheme, raise --max-loss.", max_loss)
     else:
         raise UserError(f"{model}: every scheme loses more than {max_loss:g} F1, so nothing was written.")
 
