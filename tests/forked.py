@@ -9,11 +9,13 @@ import runpy
 import shlex
 import subprocess
 import sys
+import tempfile
 import traceback
 import types
 import warnings
 from contextlib import suppress
 from importlib import import_module
+from pathlib import Path
 
 LIBRARIES = [
     "snakemake.cli",
@@ -34,21 +36,24 @@ CONTEXT = multiprocessing.get_context("forkserver")
 CONTEXT.set_forkserver_preload(LIBRARIES)
 
 
-def snakemake(arguments, paths, output, before_job=None):
-    """Returns its exit status. `before_job` names a `module:function` to call in each job's process."""
-    process = CONTEXT.Process(
-        target=_main, args=(list(map(str, arguments)), paths, dict(os.environ), output, before_job)
-    )
-    process.start()
-    process.join()
-    return process.exitcode
+def snakemake(arguments, paths, before_job=None):
+    """Returns whether it succeeded, and what it printed. `before_job` is a `module:function` that each job calls."""
+    # A fork ends without running finalizers, so its temporary files are removed from here.
+    with tempfile.TemporaryDirectory() as scratch:
+        output, environment = Path(scratch, "output"), os.environ | {"TMPDIR": scratch}
+        process = CONTEXT.Process(
+            target=_main, args=(list(map(str, arguments)), paths, environment, output, before_job)
+        )
+        process.start()
+        process.join()
+        return not process.exitcode, output.read_text()
 
 
 def _main(arguments, paths, environment, output, before_job):
     os.setsid()
     os.environ.clear()
     os.environ.update(environment | {"PYTHONPATH": os.pathsep.join(paths)})
-    sys.path[:0] = paths
+    sys.path[:0], tempfile.tempdir = paths, None
     warnings.simplefilter("ignore", DeprecationWarning)  # Of forking beside Snakemake's threads.
     for stream in (1, 2):
         os.dup2(os.open(output, os.O_WRONLY | os.O_CREAT | os.O_APPEND), stream)

@@ -6,7 +6,6 @@ import re
 import shutil
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
 import forked
@@ -100,8 +99,7 @@ class Study:
             process = self.start(*arguments)
             output = process.communicate()[0]
             return not process.returncode, output
-        with tempfile.NamedTemporaryFile("r") as output:
-            return not forked.snakemake(self.arguments(arguments), self.paths, output.name, before_job), output.read()
+        return forked.snakemake(self.arguments(arguments), self.paths, before_job)
 
     def run(self, *arguments, fails=False, **options):
         succeeded, output = self.attempt(*arguments, **options)
