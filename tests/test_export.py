@@ -110,6 +110,20 @@ print(*(own for name, owners in packages_distributions().items() if sys.modules.
     assert not loaded & {"torch", "transformers", "snakemake", "nncf", "pandas", "pyarrow", "safetensors"}
 
 
+def test_ctrl_c_works_after_readers_are_dropped(exported):
+    script = f"""
+import gc, signal
+from qa import Reader
+readers = [Reader.load({str(exported)!r}) for _ in range(2)]
+while readers:
+    del readers[0]
+    gc.collect()
+signal.signal(signal.SIGINT, lambda *_: print("caught"))
+signal.raise_signal(signal.SIGINT)
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "caught\n"
+
+
 def test_another_export_in_the_same_folder_is_not_served_from_the_cache(exported, encoders, tmp_path):
     folder = shutil.copytree(exported, tmp_path / "model")
     first = logits(Reader.load(folder))

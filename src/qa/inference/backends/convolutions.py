@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from qa.inference.backends.library import openvino
+from qa.inference.backends.library import core, openvino
 
 op = openvino.opset13
 SWAP = (0, 2, 1)  # Between (1, tokens, width) and a convolution's (1, width, tokens).
@@ -20,7 +20,7 @@ def multiplies_slowly() -> bool:
     limits = [np.float32(limit) for limit in (0, 1, 0, 1)]
     weights = op.multiply(op.convert(op.constant(np.ones((64, 64), np.int8)), "f32"), np.float32(0.5))
     layer = openvino.Model([op.matmul(op.fake_quantize(values, *limits, 256), weights, False, True)], [values])
-    kernels = openvino.Core().compile_model(layer, "CPU", {"INFERENCE_NUM_THREADS": 1}).get_runtime_model().get_ops()
+    kernels = core.compile_model(layer, "CPU", {"INFERENCE_NUM_THREADS": 1}).get_runtime_model().get_ops()
     return any(kernel.get_rt_info()["primitiveType"].astype(str).startswith("jit_gemm") for kernel in kernels)
 
 

@@ -15,7 +15,7 @@ from qa.files import atomic_files, digest
 from qa.hardware import usable_cores
 from qa.inference.backend import Backend
 from qa.inference.backends.convolutions import convolve, multiplies_slowly
-from qa.inference.backends.library import openvino
+from qa.inference.backends.library import core, openvino
 from qa.text.window import Ints, Scored, Window
 
 GRAPH, WEIGHTS = "model.xml", "model.bin"
@@ -44,7 +44,7 @@ class Runner:
         options: dict[str, Any] = {"NUM_STREAMS": cores, "INFERENCE_NUM_THREADS": cores, "ENABLE_CPU_PINNING": False}
         # What is not int8 runs in fp32 on every CPU, so that the export's check holds on another.
         options |= {"INFERENCE_PRECISION_HINT": "bf16" if precision == "bf16" else "f32", "CACHE_DIR": cache}
-        self.compiled = openvino.Core().compile_model(_for_this_cpu(model, cache), "CPU", options)
+        self.compiled = core.compile_model(_for_this_cpu(model, cache), "CPU", options)
         self.most = WAITING * cores
         self.idle: list[Any] = []
 
@@ -73,7 +73,7 @@ def _for_this_cpu(model: Any, cache: str) -> Any:
         return Path(cache, GRAPH)
     if not multiplies_slowly():
         return model
-    if not convolve(graph := openvino.Core().read_model(model) if isinstance(model, Path) else model.clone()):
+    if not convolve(graph := core.read_model(model) if isinstance(model, Path) else model.clone()):
         return model
     if cache:
         with suppress(OSError, RuntimeError):
@@ -85,7 +85,7 @@ def _for_this_cpu(model: Any, cache: str) -> Any:
 
 def _cache(folder: Path) -> str:
     """Compiling takes longer than all the rest of a start. A folder keeps one compiled model for each kind of CPU."""
-    core, files = openvino.Core(), [(folder / name).stat() for name in (GRAPH, WEIGHTS)]
+    files = [(folder / name).stat() for name in (GRAPH, WEIGHTS)]
     cpu = [core.get_property("CPU", name) for name in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")]
     home = user_cache_path("robust-qa") / "compiled" / digest([str(folder.resolve()), cpu])
     own = home / digest([openvino.__version__, [(file.st_size, file.st_ctime_ns) for file in files]])
