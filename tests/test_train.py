@@ -41,9 +41,8 @@ def three_domains():
 
 
 def adversarial(encoders, weight):
-    folder = encoders()  # Before the seed: the first call draws random weights.
     torch.manual_seed(0)
-    return Objective(TransformerModel.pretrained(folder, "linear"), Adversary(32, 3), weight)
+    return Objective(TransformerModel.pretrained(encoders(), "linear"), Adversary(32, 3), weight)
 
 
 def fit(objective, data, path, *, validation=None, at=(), monitor=None, minutes=99, **changes):

@@ -98,8 +98,9 @@ def save_encoder(family, folder):
         },
     }.get(family, {})
     config = transformers.AutoConfig.for_model(family, vocab_size=own.get_vocab_size(), **sizes, **extra)
-    torch.manual_seed(0)
-    transformers.AutoModelForQuestionAnswering.from_config(config).save_pretrained(folder)
+    with torch.random.fork_rng(devices=[]):  # Built on first use, which must not disturb that test's seed.
+        torch.default_generator.manual_seed(0)
+        transformers.AutoModelForQuestionAnswering.from_config(config).save_pretrained(folder)
     transformers.PreTrainedTokenizerFast(tokenizer_object=own).save_pretrained(folder)
     return folder
 
